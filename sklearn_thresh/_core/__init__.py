@@ -1,0 +1,1 @@
+"""Input checks and matrix primitives that every other layer builds on."""

@@ -1,0 +1,64 @@
+"""From the arguments of `fit` to a training set."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from .names import column_names, column_order
+from .scores import check_scores
+from .targets import check_groups, check_indicator, check_sample_weight
+from .training import TrainingSet
+from .typing import MatrixLike
+
+
+def check_training_set(
+    X: MatrixLike,
+    y: MatrixLike,
+    sample_weight: MatrixLike = None,
+    groups: MatrixLike = None,
+) -> TrainingSet:
+    """Check scores and labels against each other. Rows of zero weight stay in.
+
+    `X` may hold several scorers' scores side by side; whether a strategy can use those
+    is for it to say.
+    """
+    score_names, label_names = column_names(X), column_names(y)
+    scores = check_scores(X)
+    truth = check_indicator(y, labels=score_names)
+    (n_samples, n_scores), (n_rows, n_labels) = scores.shape, truth.shape
+    if n_samples != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: X has shape "
+            f"{scores.shape} and y has shape {truth.shape}."
+        )
+    if n_scores % n_labels:
+        raise ValueError(describe_width_mismatch(scores.shape, truth.shape))
+    reordered = column_order(label_names, score_names, input_name="y")
+    if label_names is not None and reordered is not None:
+        label_names = label_names[reordered]
+    if label_names is None and n_scores == n_labels:
+        label_names = score_names
+    return TrainingSet(
+        scores,
+        truth,
+        check_sample_weight(sample_weight, n_samples),
+        check_groups(groups, n_samples),
+        score_names,
+        label_names,
+        sp.issparse(y),
+    )
+
+
+def drop_unweighted(data: TrainingSet) -> TrainingSet:
+    """Leave out the rows of zero weight."""
+    if data.weight is None or data.weight.all():
+        return data
+    return data.take(np.flatnonzero(data.weight))
+
+
+def describe_width_mismatch(X_shape: tuple[int, int], y_shape: tuple[int, int]) -> str:
+    """Explain that scores and labels need the same columns."""
+    return (
+        f"X has shape {X_shape} and y has shape {y_shape}, but X must hold one score "
+        "for each label. If X holds features, put a scorer first or use "
+        "MultiLabelThresholdClassifier."
+    )

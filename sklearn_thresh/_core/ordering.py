@@ -1,0 +1,88 @@
+"""Sorting scores within rows or labels.
+
+NumPy sorts plain integers several times faster than it finds a sorting permutation, so
+these functions pack what they sort by, and what they carry along, into 64-bit keys.
+"""
+
+import numpy as np
+import scipy.sparse as sp
+
+from .sparse import keep_entries, segment_blocks, segment_ids, spread
+from .typing import Array
+
+
+def descending_codes(values: Array) -> Array:
+    """Map float32 values to uint32 codes that ascend as the values descend."""
+    # Adding zero turns -0.0 into 0.0, so that the two stay tied.
+    return _flip((values + np.float32(0)).view(np.int32)).view(np.uint32)
+
+
+def values_of_codes(codes: Array) -> Array:
+    """Invert `descending_codes`."""
+    return _flip(codes.view(np.int32)).view(np.float32)
+
+
+def _flip(bits: Array) -> Array:
+    mask = ~bits
+    mask >>= 31
+    mask &= 0x7FFFFFFF
+    mask ^= bits
+    return mask
+
+
+def stable_order(codes: Array) -> Array:
+    """Return the stable ascending order of integers in [0, 2**32)."""
+    keys = codes.astype(np.uint64)
+    keys <<= np.uint64(32)
+    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys.sort()
+    keys &= np.uint64(0xFFFFFFFF)
+    return keys.view(np.int64)
+
+
+def descending_order(values: Array) -> Array:
+    """Return the stable order from the highest value to the lowest."""
+    if values.dtype == np.float32:
+        return stable_order(descending_codes(values))
+    return np.argsort(-values, kind="stable")
+
+
+def grouped_order(groups: Array, values: Array) -> Array:
+    """Return the stable order by ascending group, then by descending value."""
+    order = descending_order(values)
+    return order[stable_order(groups[order])]
+
+
+def segment_ranks(values: Array, indptr: Array) -> Array:
+    """Rank values in each segment, 0 for the highest; ties go to the earlier entry."""
+    ranks = np.empty(len(values), dtype=np.int32)
+    for _, entries, bounds in segment_blocks(indptr):
+        order = grouped_order(segment_ids(bounds), values[entries])
+        ranks[entries][order] = np.arange(len(order)) - spread(bounds[:-1], bounds)
+    return ranks
+
+
+def row_ranks(matrix: sp.csr_array) -> Array:
+    """Rank each stored entry in its row, from 0; ties go to the lower label index."""
+    return segment_ranks(matrix.data, matrix.indptr)
+
+
+def top_k(matrix: sp.csr_array, k: int) -> sp.csr_array:
+    """Keep the `k` highest stored entries of each row."""
+    if np.diff(matrix.indptr).max(initial=0) <= k:
+        return matrix
+    return keep_entries(matrix, row_ranks(matrix) < k)
+
+
+def dense_top_k(values: Array, k: int) -> Array:
+    """Mark the `k` highest cells of each dense row; ties go to the lower index."""
+    if not 0 < k < values.shape[1]:
+        return np.full(values.shape, k > 0)
+    lowest = np.partition(values, -k, axis=1)[:, [-k]]
+    keep = values >= lowest
+    tied_rows = np.flatnonzero(keep.sum(axis=1) > k)
+    above = values[tied_rows] > lowest[tied_rows]
+    tied = keep[tied_rows] & ~above
+    room = k - above.sum(axis=1, keepdims=True)
+    keep[tied_rows] = above | (tied & (tied.cumsum(axis=1) <= room))
+    return keep

@@ -1,0 +1,82 @@
+"""Checks of estimator parameters."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .typing import Array, Seed
+
+
+def is_option(value: Any, options: Collection[Any]) -> bool:
+    """Tell whether `value` is one of some strings, booleans or None."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    return any(type(value) is type(option) and value == option for option in options)
+
+
+def check_option(name: str, value: Any, options: Collection[Any]) -> None:
+    """Raise unless `value` is one of `options`."""
+    if not is_option(value, options):
+        listed = ", ".join(map(repr, options))
+        raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+
+
+def check_number(
+    name: str,
+    value: Any,
+    *,
+    low: float = -math.inf,
+    high: float = math.inf,
+    integer: bool = False,
+    closed: str = "both",
+    also: Collection[Any] = (),
+) -> None:
+    """Raise unless `value` is a number in a range, or one of the options in `also`.
+
+    `closed` names the ends that belong to the range: "both", "left", "right" or
+    "neither".
+    """
+    if is_option(value, also):
+        return
+    left, right = closed in ("both", "left"), closed in ("both", "right")
+    number: Any = value
+    if (
+        isinstance(value, Integral if integer else Real)
+        and not isinstance(value, bool)
+        and (number >= low if left else number > low)
+        and (number <= high if right else number < high)
+    ):
+        return
+    bounds = []
+    if low > -math.inf:
+        bounds.append(f" {'>=' if left else '>'} {low}")
+    if high < math.inf:
+        bounds.append(f" {'<=' if right else '<'} {high}")
+    kind = "an integer" if integer else "a number"
+    wanted = " or ".join([*map(repr, also), kind + " and".join(bounds)])
+    raise ValueError(f"{name} must be {wanted}; got {value!r}.")
+
+
+def check_vector(name: str, value: Any, size: int, per: str) -> Array:
+    """Return a number, or one number `per` item, as a new float array of `size`."""
+    wanted = f"{name} must be a number or {size} numbers, one for each {per}"
+    try:
+        vector = np.asarray(value, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{wanted}; got {value!r}.") from error
+    if vector.shape not in ((), (size,)):
+        raise ValueError(f"{wanted}; got shape {vector.shape}.")
+    if np.isnan(vector).any():
+        raise ValueError(f"{wanted}; got NaN or None.")
+    return np.broadcast_to(vector, size).copy()
+
+
+def make_rng(random_state: Seed) -> np.random.Generator:
+    """Return a private generator; None leaves NumPy's global state untouched."""
+    if random_state is None:
+        return np.random.default_rng()
+    return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))

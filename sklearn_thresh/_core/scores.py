@@ -1,0 +1,155 @@
+"""A checked score matrix, and what its zeros mean."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import expit
+from sklearn.utils import check_array
+
+from .sparse import (
+    canonical_csr,
+    dense_entries,
+    keep_entries,
+    segment_blocks,
+    segment_reduce,
+    spread,
+    with_data,
+)
+from .typing import Array, MatrixLike
+
+SCALINGS = (None, "max", "sigmoid")
+_FLOATS = (np.float64, np.float32, np.float16)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Finite scores of shape (n_samples, n_labels), never to be written to.
+
+    Attributes
+    ----------
+    matrix : ndarray or csr_array
+        float32 or float64. If sparse, it stores exactly the scored entries.
+    signed : bool
+        Whether 0 is a value. If not, a dense cell is scored only when positive.
+    precision : dtype
+        The type that the scores came in, to which thresholds are rounded.
+    """
+
+    matrix: Array | sp.csr_array
+    signed: bool
+    precision: np.dtype
+
+    @classmethod
+    def of_entries(cls, entries: sp.csr_array, *, signed: bool = False) -> "Scores":
+        """Wrap a canonical CSR array, all of whose stored entries count as scored."""
+        return cls(entries, signed, entries.dtype)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape[0], self.matrix.shape[1]
+
+    @cached_property
+    def entries(self) -> sp.csr_array:
+        """The scored entries, which are all that a cut may select."""
+        if isinstance(self.matrix, np.ndarray):
+            return dense_entries(self.matrix, None if self.signed else self.matrix > 0)
+        return self.matrix
+
+    def take(self, rows: Array | slice) -> "Scores":
+        """Return some of the rows."""
+        return Scores(self.matrix[rows], self.signed, self.precision)
+
+    def blocks(self, size: int = 2**21) -> Iterator["Scores"]:
+        """Yield runs of rows that hold about `size` values each."""
+        if self.matrix.size <= size:
+            yield self
+            return
+        if isinstance(self.matrix, np.ndarray):
+            indptr = np.arange(self.shape[0] + 1) * self.shape[1]
+        else:
+            indptr = self.matrix.indptr
+        for rows, _, _ in segment_blocks(indptr, size):
+            yield self.take(rows)
+
+    def scaled(self, scaling: str | None) -> "Scores":
+        """Apply one of `SCALINGS` to the scored entries."""
+        if scaling is None:
+            return self
+        entries = self.entries
+        if scaling == "sigmoid":
+            return Scores.of_entries(with_data(entries, expit(entries.data)))
+        highest = segment_reduce(np.maximum, entries.data, entries.indptr)
+        # Dividing by a negative maximum would reverse the row's order.
+        highest[highest <= 0] = 1
+        with np.errstate(over="ignore"):
+            data = entries.data / spread(highest, entries.indptr)
+        np.maximum(data, np.finfo(data.dtype).min, out=data)
+        return Scores.of_entries(with_data(entries, data), signed=self.signed)
+
+    def rounded(self, thresholds: Array | float) -> Array:
+        """Round thresholds as the scores were, so that 0.7 reaches 0.7 in any type."""
+        with np.errstate(over="ignore"):
+            return np.asarray(thresholds).astype(self.precision)
+
+
+def check_scores(
+    X: MatrixLike,
+    *,
+    signed: bool | None = None,
+    columns: Array | None = None,
+    input_name: str = "X",
+) -> Scores:
+    """Check scores, optionally reordering their `columns`.
+
+    With `signed=None`, they count as signed if any is negative.
+    """
+    if not _is_float_matrix(X):
+        X = check_array(
+            X,
+            accept_sparse="csr",
+            dtype=_FLOATS,
+            ensure_all_finite=False,
+            input_name=input_name,
+        )
+    precision = X.dtype
+    if precision == np.float16:
+        X = X.astype(np.float32)
+    if columns is not None:
+        X = X[:, columns]
+    is_sparse = sp.issparse(X)
+    matrix = canonical_csr(X) if is_sparse else X
+    values = matrix.data if is_sparse else matrix
+    lowest, highest = values.min(initial=1), values.max(initial=1)
+    if not (np.isfinite(lowest) and np.isfinite(highest)):
+        raise ValueError(_describe_non_finite(matrix, input_name))
+    if signed is None:
+        signed = bool(lowest < 0)
+    if is_sparse and not signed and lowest <= 0:
+        matrix = keep_entries(matrix, values > 0)
+    return Scores(matrix, signed, precision)
+
+
+def _is_float_matrix(X: MatrixLike) -> bool:
+    # check_array alone takes longer than the rest of a one-row prediction.
+    return (
+        type(X) in (np.ndarray, sp.csr_array, sp.csr_matrix)
+        and X.ndim == 2
+        and X.dtype in _FLOATS
+        and min(X.shape) > 0
+    )
+
+
+def _describe_non_finite(matrix: Array | sp.csr_array, input_name: str) -> str:
+    if isinstance(matrix, np.ndarray):
+        bad = dense_entries(matrix, ~np.isfinite(matrix)).tocoo()
+    else:
+        bad = keep_entries(matrix, ~np.isfinite(matrix.data)).tocoo()
+    what = "NaN" if np.isnan(bad.data[0]) else "infinity"
+    return (
+        f"{input_name} contains {what}, first in row {bad.row[0]}, column "
+        f"{bad.col[0]}. Scores must be finite: use a low value, or leave the entry "
+        "out of a sparse matrix, for a label that was not scored."
+    )

@@ -1,0 +1,123 @@
+"""Building and walking canonical CSR arrays."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.sparse as sp
+
+from .typing import Array, MatrixLike
+
+# Work on this many entries at a time keeps its temporaries in the processor's cache.
+BLOCK_ENTRIES = 2**18
+
+
+def make_csr(
+    data: Array, indices: Array, indptr: Array, n_columns: int
+) -> sp.csr_array:
+    """Wrap the three arrays without a copy, with int32 indices where they fit."""
+    index = np.int32 if max(len(data), n_columns) < 2**31 else np.int64
+    parts = data, indices.astype(index, copy=False), indptr.astype(index, copy=False)
+    return sp.csr_array(parts, shape=(len(indptr) - 1, n_columns))
+
+
+def with_data(matrix: sp.csr_array, data: Array) -> sp.csr_array:
+    """Return other values on the same entries; the index arrays are shared."""
+    return make_csr(data, matrix.indices, matrix.indptr, matrix.shape[1])
+
+
+def canonical_csr(matrix: MatrixLike) -> sp.csr_array:
+    """Return any sparse matrix as CSR with sorted, unique indices; never change it."""
+    matrix = matrix.tocsr()
+    result = with_data(matrix, matrix.data)
+    if not result.has_canonical_format:
+        result = result.copy()
+        result.sum_duplicates()
+    return result
+
+
+def keep_entries(matrix: sp.csr_array, keep: Array) -> sp.csr_array:
+    """Return the stored entries that a mask over `matrix.data` marks."""
+    kept = np.flatnonzero(keep)
+    indptr = np.searchsorted(kept, matrix.indptr)
+    return make_csr(matrix.data[kept], matrix.indices[kept], indptr, matrix.shape[1])
+
+
+def dense_entries(values: Array, keep: Array | None = None) -> sp.csr_array:
+    """Return the cells of a dense matrix that `keep` marks, or all, zeros included."""
+    n_rows, n_columns = values.shape
+    row_starts = np.arange(n_rows + 1) * n_columns
+    if keep is None or keep.all():
+        columns = np.tile(np.arange(n_columns, dtype=np.int32), n_rows)
+        return make_csr(values.ravel(), columns, row_starts, n_columns)
+    kept = np.flatnonzero(keep)
+    indptr = np.searchsorted(kept, row_starts)
+    return make_csr(values.ravel()[kept], kept % n_columns, indptr, n_columns)
+
+
+def as_indicator(matrix: sp.csr_array) -> sp.csr_array:
+    """Return a one for every stored entry. Narrower integers overflow in products."""
+    return with_data(matrix, np.ones(matrix.nnz, dtype=np.int32))
+
+
+def segment_ids(indptr: Array) -> Array:
+    """Return for each entry the segment that holds it: its row, for a CSR `indptr`."""
+    sizes = indptr[1:] - indptr[:-1]
+    return np.repeat(np.arange(len(sizes), dtype=indptr.dtype), sizes)
+
+
+def spread(per_segment: Array, indptr: Array) -> Array:
+    """Repeat each segment's value for all of its entries."""
+    return np.repeat(per_segment, indptr[1:] - indptr[:-1])
+
+
+def segment_reduce(
+    ufunc: np.ufunc, values: Array, indptr: Array, empty: float = 0
+) -> Array:
+    """Reduce each segment with `ufunc`; a segment without entries gets `empty`."""
+    filled = indptr[1:] > indptr[:-1]
+    reduced = ufunc.reduceat(values, indptr[:-1][filled])
+    result = np.full(len(filled), empty, dtype=reduced.dtype)
+    result[filled] = reduced
+    return result
+
+
+def segment_cumsum(values: Array, indptr: Array) -> Array:
+    """Return running sums that start again in each segment."""
+    running = np.zeros(len(values) + 1)
+    np.cumsum(values, out=running[1:], dtype=np.float64)
+    return running[1:] - spread(running[indptr[:-1]], indptr)
+
+
+def segment_blocks(
+    indptr: Array, size: int = BLOCK_ENTRIES
+) -> Iterator[tuple[slice, slice, Array]]:
+    """Walk whole segments, about `size` entries at a time.
+
+    Yields the slice of segments, the slice of entries and the block's own `indptr`.
+    """
+    start, n_segments = 0, len(indptr) - 1
+    while start < n_segments:
+        reach = min(int(indptr[start]) + size, int(indptr[-1]))
+        limit = np.searchsorted(indptr, indptr.dtype.type(reach), side="right")
+        stop = max(int(limit) - 1, start + 1)
+        bounds = indptr[start : stop + 1]
+        yield slice(start, stop), slice(bounds[0], bounds[-1]), bounds - bounds[0]
+        start = stop
+
+
+def locate(matrix: sp.csr_array, cells: sp.csr_array) -> Array:
+    """Return where each entry of `cells` lies in `matrix.data`, or -1."""
+    if matrix.nnz == 0 or cells.nnz == 0:
+        return np.full(cells.nnz, -1)
+    positions = with_data(
+        matrix, np.arange(1, matrix.nnz + 1, dtype=matrix.indptr.dtype)
+    )
+    return positions[segment_ids(cells.indptr), cells.indices] - 1
+
+
+def stored_in(matrix: sp.csr_array, other: sp.csr_array) -> Array:
+    """Return a mask over `matrix.data` of the entries that `other` stores too."""
+    found = locate(matrix, other)
+    mask = np.zeros(matrix.nnz, dtype=bool)
+    mask[found[found >= 0]] = True
+    return mask

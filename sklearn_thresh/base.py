@@ -1,0 +1,316 @@
+"""The base class of all thresholders."""
+
+import warnings
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ._core.decision import Decision
+from ._core.fitting import atomic_fit
+from ._core.inputs import check_training_set, describe_width_mismatch, drop_unweighted
+from ._core.names import column_names, column_order, name_some
+from ._core.output import format_output, stack_rows
+from ._core.params import check_number, check_option
+from ._core.scores import SCALINGS, Scores, check_scores
+from ._core.targets import check_indicator
+from ._core.training import TrainingSet
+from ._core.typing import Array, MatrixLike
+from .metrics._constrained import Constrained, UnmetTargetWarning
+from .metrics._counts import label_counts
+from .metrics._named import Metric, check_metric
+from .metrics._objective import Objective
+
+__all__ = ["BaseThresholder"]
+
+
+class BaseThresholder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
+    """Base class of the estimators that turn scores into label sets.
+
+    It checks the input, scales the scores, asks the strategy, applies the row limits
+    and formats the result. A strategy implements `_fit` and `_decide`, and takes the
+    parameters `metric`, `min_labels`, `max_labels` and `sparse_output`, plus `scaling`
+    if that has a meaning for it.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_labels,)
+        The labels' names if `X` or `y` was a frame, or else their indices.
+    signed_ : bool
+        Whether any training score was negative. If none was, a score of 0 or less
+        means "not scored".
+    scaling_ : {"max", "sigmoid"} or None
+        The scaling in use.
+    unmet_labels_ : ndarray
+        The labels that miss their precision or recall target; all of them if a pooled
+        target is missed. Only for a `metric` that has a target.
+    n_features_in_ : int
+        Number of score columns.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Names of the score columns, if they all are strings.
+    """
+
+    metric: Metric
+    min_labels: int
+    max_labels: int | None
+    sparse_output: bool | str
+
+    # As with a group splitter, groups arrive without being asked for.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    def fit(
+        self,
+        X: MatrixLike,
+        y: MatrixLike,
+        sample_weight: MatrixLike = None,
+        groups: MatrixLike = None,
+    ) -> Self:
+        """Learn to turn scores into label sets.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            Scores for rows that the scoring model was not trained on.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            The true labels, as 0 and 1. Two frames are aligned by column name.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group stay together in any split that the strategy makes.
+
+        Returns
+        -------
+        self : object
+            The fitted thresholder. If fitting fails, it is left as it was.
+        """
+        with atomic_fit(self, reset=not getattr(self, "warm_start", False)):
+            data = self._check_training_set(X, y, sample_weight, groups)
+            self._fit_checked(drop_unweighted(data))
+            self._warn_of_unmet_target()
+        return self
+
+    def predict(self, X: MatrixLike) -> MatrixLike:
+        """Turn scores into label sets.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            Scores. A frame's columns are aligned by name with those seen in `fit`.
+
+        Returns
+        -------
+        {ndarray, sparse matrix} of shape (n_samples, n_labels)
+            1 for each predicted label, in the order of `classes_`.
+        """
+        selection = self._select(self._check_scores(X))
+        return format_output(selection, sparse=self.sparse_output_)
+
+    def transform(self, X: MatrixLike) -> MatrixLike:
+        """Turn scores into label sets, as `predict` does, following `set_output`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            Scores.
+
+        Returns
+        -------
+        {ndarray, sparse matrix, dataframe} of shape (n_samples, n_labels)
+            1 for each predicted label.
+        """
+        return self.predict(X)
+
+    def score(
+        self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None
+    ) -> float:
+        """Measure the predictions by `metric`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            Scores.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            The true labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+
+        Returns
+        -------
+        float
+            Greater is better: "hamming" gives one minus the Hamming loss.
+        """
+        selection = self._select(self._check_scores(X))
+        truth = check_indicator(y, labels=self._known_names(of_scores=False))
+        objective = check_metric(self.metric, len(self.classes_))
+        return objective(truth, selection, sample_weight=sample_weight)
+
+    def get_feature_names_out(self, input_features: MatrixLike = None) -> Array:
+        """Name the output columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Names of the score columns.
+
+        Returns
+        -------
+        ndarray of str of shape (n_labels,)
+            The labels' names where known, or else those of the score columns.
+        """
+        names = super().get_feature_names_out(input_features)
+        labels = self._known_names(of_scores=False)
+        if labels is None:
+            return names[: len(self.classes_)]
+        return np.array([str(label) for label in labels], dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    # What a strategy provides.
+
+    @abstractmethod
+    def _fit(self, data: TrainingSet, objective: Objective) -> None:
+        """Check the strategy's own parameters and learn from scaled scores."""
+
+    @abstractmethod
+    def _decide(self, scores: Scores) -> Decision:
+        """Choose labels from scaled scores, before the row limits."""
+
+    @property
+    def _needs_whole_batch(self) -> bool:
+        """Whether a row's labels depend on the rows predicted with it."""
+        return False
+
+    @property
+    def _takes_several_scorers(self) -> bool:
+        """Whether `X` may hold several score matrices side by side."""
+        return False
+
+    @property
+    def _honours_confidence(self) -> bool:
+        """Whether `_fit` certifies a target, and sets `unmet_labels_` when it does."""
+        return False
+
+    def _choose_scaling(self, scores: Scores) -> str | None:
+        scaling = getattr(self, "scaling", None)
+        check_option("scaling", scaling, SCALINGS)
+        return scaling
+
+    def _scale(self, scores: Scores) -> Scores:
+        return scores.scaled(self.scaling_)
+
+    # The steps of fit and predict. Wrappers call them on input that is checked.
+
+    def _check_training_set(self, *arguments: Any) -> TrainingSet:
+        return check_training_set(*arguments)
+
+    def _fit_checked(self, data: TrainingSet) -> Self:
+        objective = self._check_common_params(data.n_labels)
+        self._remember_input(data)
+        self.scaling_ = self._choose_scaling(data.scores)
+        self._fit(data.with_scores(self._scale(data.scores)), objective)
+        if isinstance(objective, Constrained) and objective.confidence is None:
+            counts = label_counts(data.y, self._select(data.scores), data.weight)
+            pooled = objective.average == "micro"
+            value = objective._value(counts.pooled() if pooled else counts)
+            self._note_unmet(value <= 0)
+        return self
+
+    def _check_common_params(self, n_labels: int) -> Objective:
+        check_option("sparse_output", self.sparse_output, ("auto", True, False))
+        check_number("min_labels", self.min_labels, low=0, high=n_labels, integer=True)
+        fewest = max(self.min_labels, 1)
+        check_number(
+            "max_labels", self.max_labels, low=fewest, integer=True, also=[None]
+        )
+        objective = check_metric(self.metric, n_labels)
+        if isinstance(objective, Constrained) and objective.confidence is not None:
+            if not self._honours_confidence:
+                raise ValueError(
+                    f"{self!r} cannot guarantee a confidence level. Use SCut, CSCut or "
+                    "ContextCut with fitted thresholds, or confidence=None."
+                )
+            if self.min_labels or self.max_labels is not None:
+                raise ValueError(
+                    "Row limits would void the confidence level. Leave min_labels and "
+                    "max_labels unset, or use confidence=None."
+                )
+        return objective
+
+    def _remember_input(self, data: TrainingSet) -> None:
+        if data.scores.shape != data.y.shape and not self._takes_several_scorers:
+            raise ValueError(describe_width_mismatch(data.scores.shape, data.y.shape))
+        self.n_features_in_ = data.scores.shape[1]
+        names = data.score_names
+        if names is not None and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = names
+        labels = data.label_names
+        self.classes_ = np.arange(data.n_labels) if labels is None else labels
+        self.signed_ = data.scores.signed
+        follows_y = self.sparse_output == "auto"
+        self.sparse_output_ = data.sparse_y if follows_y else bool(self.sparse_output)
+
+    def _note_unmet(self, unmet: Array) -> None:
+        self.unmet_labels_ = self.classes_[np.broadcast_to(unmet, len(self.classes_))]
+
+    def _warn_of_unmet_target(self) -> None:
+        unmet = getattr(self, "unmet_labels_", ())
+        if len(unmet):
+            warnings.warn(
+                f"{self.metric!r} could not be met on the training rows for "
+                f"{len(unmet)} of {len(self.classes_)} labels: {name_some(unmet)}. "
+                "They are listed in unmet_labels_. Lower the target or add rows.",
+                UnmetTargetWarning,
+                stacklevel=3,
+            )
+
+    def _known_names(self, *, of_scores: bool) -> Array | None:
+        """Return the names seen in `fit` for the score or the label columns."""
+        if of_scores and hasattr(self, "feature_names_in_"):
+            return self.feature_names_in_
+        if of_scores and self.n_features_in_ != len(self.classes_):
+            return None
+        return self.classes_ if self.classes_.dtype == object else None
+
+    def _check_scores(self, X: MatrixLike) -> Scores:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        names, known = column_names(X), self._known_names(of_scores=True)
+        order = column_order(names, known, input_name="X")
+        if names is not None and order is None and hasattr(self, "feature_names_in_"):
+            self._refuse_unknown_names(names)
+        scores = check_scores(X, signed=self.signed_, columns=order)
+        if scores.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {scores.shape[1]} features, but {type(self).__name__} is "
+                f"expecting {self.n_features_in_} features as input: the score "
+                "columns that it saw in fit."
+            )
+        return scores
+
+    def _refuse_unknown_names(self, names: Array) -> None:
+        if isinstance(names[0], str) and names[0] not in self.feature_names_in_:
+            raise ValueError(
+                f"The columns of X, {name_some(names)}, are not those seen in fit, "
+                f"{name_some(self.feature_names_in_)}. Rename them, or pass an array "
+                "to match by position."
+            )
+
+    def _select(self, scores: Scores) -> sp.csr_array:
+        """Predict from checked, unscaled scores, as `check_indicator` would return."""
+        blocks = [scores] if self._needs_whole_batch else scores.blocks()
+        limits = self.min_labels, self.max_labels
+        decisions = (self._decide(self._scale(block)) for block in blocks)
+        return stack_rows([each.limited(*limits).indicator() for each in decisions])
