@@ -20,7 +20,7 @@ from ._core.scores import SCALINGS, Scores, check_scores
 from ._core.targets import check_indicator
 from ._core.training import TrainingSet
 from ._core.typing import Array, MatrixLike
-from .metrics._constrained import Constrained, UnmetTargetWarning
+from .metrics._constrained import Constrained, UnmetTargetWarning, needs_certificate
 from .metrics._counts import label_counts
 from .metrics._named import Metric, check_metric
 from .metrics._objective import Objective
@@ -236,7 +236,7 @@ class BaseThresholder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC
             "max_labels", self.max_labels, low=fewest, integer=True, also=[None]
         )
         objective = check_metric(self.metric, n_labels)
-        if isinstance(objective, Constrained) and objective.confidence is not None:
+        if needs_certificate(objective):
             if not self._honours_confidence:
                 raise ValueError(
                     f"{self!r} cannot guarantee a confidence level. Use SCut, CSCut or "

@@ -7,7 +7,7 @@ these functions pack what they sort by, and what they carry along, into 64-bit k
 import numpy as np
 import scipy.sparse as sp
 
-from .sparse import keep_entries, segment_blocks, segment_ids, spread
+from .sparse import entry_positions, keep_entries, segment_blocks, segment_ids, spread
 from .typing import Array
 
 
@@ -65,6 +65,14 @@ def segment_ranks(values: Array, indptr: Array) -> Array:
 def row_ranks(matrix: sp.csr_array) -> Array:
     """Rank each stored entry in its row, from 0; ties go to the lower label index."""
     return segment_ranks(matrix.data, matrix.indptr)
+
+
+def column_ranks(matrix: sp.csr_array) -> Array:
+    """Rank each stored entry in its column, from 0; ties go to the earlier row."""
+    columns = entry_positions(matrix).tocsc()
+    ranks = np.empty(matrix.nnz, dtype=np.int32)
+    ranks[columns.data] = segment_ranks(matrix.data[columns.data], columns.indptr)
+    return ranks
 
 
 def top_k(matrix: sp.csr_array, k: int) -> sp.csr_array:

@@ -105,13 +105,17 @@ def segment_blocks(
         start = stop
 
 
+def entry_positions(matrix: sp.csr_array, first: int = 0) -> sp.csr_array:
+    """Return the same entries, numbered in their stored order."""
+    numbers = np.arange(first, first + matrix.nnz, dtype=matrix.indptr.dtype)
+    return with_data(matrix, numbers)
+
+
 def locate(matrix: sp.csr_array, cells: sp.csr_array) -> Array:
     """Return where each entry of `cells` lies in `matrix.data`, or -1."""
     if matrix.nnz == 0 or cells.nnz == 0:
         return np.full(cells.nnz, -1)
-    positions = with_data(
-        matrix, np.arange(1, matrix.nnz + 1, dtype=matrix.indptr.dtype)
-    )
+    positions = entry_positions(matrix, first=1)
     return positions[segment_ids(cells.indptr), cells.indices] - 1
 
 

@@ -1,6 +1,7 @@
 """Objectives that maximise precision or recall while the other meets a target."""
 
 from abc import abstractmethod
+from typing import TypeGuard
 
 import numpy as np
 
@@ -37,6 +38,11 @@ class Constrained(Objective):
     def _reward_or_shortfall(self, reward: Array, reached: Array) -> Array:
         shortfall = reached - self._target[1]
         return np.where(shortfall >= -_SLACK, reward, shortfall)
+
+
+def needs_certificate(objective: object) -> TypeGuard[Constrained]:
+    """Tell whether `objective` has a target that must hold with some confidence."""
+    return isinstance(objective, Constrained) and objective.confidence is not None
 
 
 class RecallAtPrecision(Constrained):

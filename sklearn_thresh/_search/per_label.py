@@ -1,0 +1,151 @@
+"""The search for one threshold for each label."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .._core.decision import Decision, settled_by_limits
+from .._core.scores import Scores
+from .._core.training import TrainingSet
+from .._core.typing import Array
+from ..metrics._constrained import Constrained, RecallAtPrecision
+from ..metrics._objective import Objective
+from .ascent import KEEP, CurveSearch
+from .curves import dense_label_curves, label_curves
+from .placement import place_between
+from .pool import Pool, counts_by_label
+from .ranking import Ranking
+from .row_ascent import ascend_by_row
+from .sweep import best_cut, best_threshold, rank_by_label
+
+
+def best_label_thresholds(
+    data: TrainingSet,
+    objective: Objective,
+    min_labels: int = 0,
+    max_labels: int | None = None,
+) -> Array:
+    """Return a threshold for each label; one without positives gets the global cut.
+
+    Without row limits the result is exact for micro, macro and weighted averages
+    (pooled targets aside), and otherwise no single threshold's move improves it.
+    """
+    limits = min_labels, max_labels
+    unlimited = LabelSearch(data, objective).thresholds()
+    if limits == (0, None):
+        return unlimited
+    # Limits tie a row's labels together, so try two approximations and a global cut.
+    settled = settled_by_limits(data.scores.entries, *limits)
+    overall = best_threshold(data, objective, *limits)
+    options = [
+        np.where(data.positives > 0, thresholds, overall)
+        for thresholds in (
+            LabelSearch(data, objective, *settled).thresholds(),
+            unlimited,
+            overall,
+        )
+    ]
+    return max(options, key=lambda each: value_of(data, objective, each, *limits))
+
+
+def cut_by_label(scores: Scores, thresholds: Array) -> Decision:
+    """Select the entries that reach their label's threshold."""
+    entries = scores.entries
+    if entries.nnz < len(thresholds):
+        reached = entries.data >= scores.rounded(thresholds[entries.indices])
+    else:
+        reached = entries.data >= scores.rounded(thresholds)[entries.indices]
+    return Decision(entries, reached)
+
+
+def value_of(
+    data: TrainingSet,
+    objective: Objective,
+    thresholds: Array,
+    min_labels: int = 0,
+    max_labels: int | None = None,
+) -> float:
+    """Measure per-label thresholds on `data`."""
+    decision = cut_by_label(data.scores, thresholds).limited(min_labels, max_labels)
+    return objective._score(data.y, decision.indicator(), data.weight)
+
+
+class LabelSearch:
+    """One search, which sorts and finds the global cut only if it must."""
+
+    def __init__(
+        self,
+        data: TrainingSet,
+        objective: Objective,
+        forced: Array | None = None,
+        free: Array | None = None,
+    ) -> None:
+        self.data = data
+        self.objective = objective
+        self.forced = forced
+        self.free = free
+
+    @cached_property
+    def pool(self) -> Pool:
+        return Pool.of(self.data, self.forced, self.free)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return rank_by_label(self.pool)
+
+    @cached_property
+    def overall(self) -> float:
+        """The best single threshold."""
+        by_label = not self.objective._by_row and self.objective._pooled_share < 1
+        cut = best_cut(self.pool, self.objective, self.ranking if by_label else None)
+        return float(place_between(cut.lowest_in, cut.highest_out, self.data.scores))
+
+    def thresholds(self) -> Array:
+        data, objective = self.data, self.objective
+        if objective._by_row:
+            return ascend_by_row(self.pool, objective, self.overall)
+        is_dense = isinstance(data.scores.matrix, np.ndarray)
+        if is_dense and data.weight is None and self.free is None:
+            curves = dense_label_curves(data)
+        else:
+            curves = label_curves(self.ranking)
+        search = CurveSearch(curves, counts_by_label(data, self.forced), objective)
+
+        movable = np.isfinite(curves.highest_out[curves.indptr[:-1]])
+        # The global cut would break a precision target on a label that is never true.
+        if not isinstance(objective, RecallAtPrecision):
+            movable &= data.positives > 0
+        choice = np.where(movable, search.best_alone(), KEEP)
+        if objective._pooled_share:
+            choice = self._choose_jointly(search, choice, movable)
+        thresholds = place_between(
+            curves.lowest_in[choice], curves.highest_out[choice], data.scores
+        )
+        if (choice == KEEP).any():
+            thresholds[choice == KEEP] = self.overall
+        return thresholds
+
+    def _choose_jointly(
+        self, search: CurveSearch, alone: Array, movable: Array
+    ) -> Array:
+        data, objective = self.data, self.objective
+        has_target = isinstance(objective, Constrained)
+        if objective._pooled_share == 1 and not has_target and movable.all():
+            return search.ascend(counts_by_label(data, self.forced), alone, movable)
+
+        selected = data.scores.entries.data >= data.scores.rounded(self.overall)
+        if self.forced is not None and self.free is not None:
+            selected = self.forced | (selected & self.free)
+        counts = counts_by_label(data, selected)
+        starts = [np.full(data.n_labels, KEEP), alone]
+        if has_target:
+            # Single moves cannot trade along a target; a price on predictions can.
+            starts += [
+                np.where(movable, search.best_at_price(price), KEEP)
+                for price in np.linspace(0, 1, 51)
+            ]
+        start = max(
+            starts,
+            key=lambda each: objective._from_label_counts(search.moved(counts, each)),
+        )
+        return search.ascend(counts, start, movable)

@@ -1,0 +1,75 @@
+"""The entries that a search decides on, and the counts that are settled already."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.sparse import keep_entries, segment_reduce, with_data
+from .._core.training import TrainingSet
+from .._core.typing import Array
+from ..metrics._counts import Counts
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Entries that are selected when their value reaches a threshold.
+
+    Attributes
+    ----------
+    data : TrainingSet
+    entries : csr_array
+        The entries to decide on.
+    hits : ndarray of bool
+        Mask over `entries.data` of the true labels.
+    forced : ndarray of bool or None
+        Mask over all scored entries of those that are selected in any case.
+    """
+
+    data: TrainingSet
+    entries: sp.csr_array
+    hits: Array
+    forced: Array | None = None
+
+    @classmethod
+    def of(
+        cls,
+        data: TrainingSet,
+        forced: Array | None = None,
+        free: Array | None = None,
+        values: Array | None = None,
+    ) -> "Pool":
+        """Pool the `free` entries, to be cut by their scores or by other `values`."""
+        entries = data.scores.entries
+        if values is not None:
+            entries = with_data(entries, values)
+        if free is None:
+            return cls(data, entries, data.hits, forced)
+        return cls(data, keep_entries(entries, free), data.hits[free], forced)
+
+    @property
+    def weights(self) -> Array | None:
+        return self.data.entry_weights(self.entries)
+
+    def settled_by_label(self) -> Counts:
+        return counts_by_label(self.data, self.forced)
+
+    def settled_by_row(self) -> Counts:
+        data = self.data
+        tp, predicted = np.zeros((2, data.n_samples))
+        if self.forced is not None:
+            indptr = data.scores.entries.indptr
+            tp += segment_reduce(np.add, self.forced & data.hits, indptr)
+            predicted += segment_reduce(np.add, self.forced, indptr)
+        return Counts(tp, predicted, np.diff(data.y.indptr), data.n_labels)
+
+
+def counts_by_label(data: TrainingSet, selected: Array | None) -> Counts:
+    """Count a selection given as a mask over the scored entries; None is empty."""
+    tp, predicted = np.zeros((2, data.n_labels))
+    if selected is not None:
+        entries = data.scores.entries
+        for sums, mask in (tp, selected & data.hits), (predicted, selected):
+            chosen = keep_entries(entries, mask)
+            sums += np.bincount(chosen.indices, data.entry_weights(chosen), len(sums))
+    return Counts(tp, predicted, data.positives, data.total_weight)

@@ -1,0 +1,54 @@
+"""Entries sorted by score within each label or row."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.ordering import descending_codes, grouped_order, values_of_codes
+from .._core.sparse import BLOCK_ENTRIES
+from .._core.typing import Array
+
+
+class Ranking(NamedTuple):
+    """Entries by group, then by descending value, with true labels last in a tie."""
+
+    values: Array
+    hits: Array
+    weights: Array | None
+    indptr: Array
+
+
+def rank_entries(
+    groups: Array, n_groups: int, values: Array, hits: Array, weights: Array | None
+) -> Ranking:
+    """Sort entries within their `groups`."""
+    if weights is None and values.dtype == np.float32:
+        return _rank_packed(groups, n_groups, values, hits)
+    order = np.concatenate([np.flatnonzero(~hits), np.flatnonzero(hits)])
+    order = order[grouped_order(groups[order], values[order])]
+    indptr = np.searchsorted(groups[order], np.arange(n_groups + 1, dtype=groups.dtype))
+    return Ranking(
+        values[order], hits[order], None if weights is None else weights[order], indptr
+    )
+
+
+def _rank_packed(groups: Array, n_groups: int, values: Array, hits: Array) -> Ranking:
+    """Sort once, with 31 bits of group, 32 of value and 1 of truth in each key."""
+    one = np.uint64(1)
+    size = BLOCK_ENTRIES // 4
+    blocks = [slice(start, start + size) for start in range(0, len(values), size)]
+    keys = np.empty(len(values), dtype=np.uint64)
+    for block in blocks:
+        part = keys[block]
+        part[:] = groups[block]
+        part <<= np.uint64(32)
+        part |= descending_codes(values[block])
+        part <<= one
+        part |= hits[block]
+    keys.sort()
+    indptr = np.searchsorted(keys, np.arange(n_groups + 1, dtype=np.uint64) << 33)
+    values, hits = np.empty_like(values), np.empty_like(hits)
+    for block in blocks:
+        hits[block] = keys[block].astype(np.uint8) & 1
+        values[block] = values_of_codes((keys[block] >> one).astype(np.uint32))
+    return Ranking(values, hits, weights=None, indptr=indptr)

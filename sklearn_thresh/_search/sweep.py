@@ -1,0 +1,152 @@
+"""The exact search for one threshold, for any objective.
+
+A false positive never helps, so the best cut is at the value of a true label, or above
+all values. Each entry changes only its own label's or row's term of the objective, and
+summing those changes from the top gives the objective at every such cut.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.decision import settled_by_limits
+from .._core.ordering import descending_order
+from .._core.sparse import BLOCK_ENTRIES, segment_blocks, segment_cumsum, segment_ids
+from .._core.training import TrainingSet
+from .._core.typing import Array
+from ..metrics._counts import Counts
+from ..metrics._objective import Objective
+from .placement import place_between
+from .pool import Pool
+from .ranking import Ranking, rank_entries
+
+# Differences below this are rounding error, and count as ties.
+TOLERANCE = 1e-12
+
+
+class Cut(NamedTuple):
+    """The two values that a threshold must separate, and the objective there."""
+
+    lowest_in: float
+    highest_out: float
+    value: float
+
+
+def best_threshold(
+    data: TrainingSet,
+    objective: Objective,
+    min_labels: int = 0,
+    max_labels: int | None = None,
+) -> float:
+    """Return the best single threshold for all labels, under the row limits."""
+    limits = settled_by_limits(data.scores.entries, min_labels, max_labels)
+    cut = best_cut(Pool.of(data, *limits), objective)
+    return float(place_between(cut.lowest_in, cut.highest_out, data.scores))
+
+
+def threshold_curve(data: TrainingSet, objective: Objective) -> tuple[Array, Array]:
+    """Return the true labels' distinct scores, ascending, and the objective at each."""
+    cuts, values = sweep(Pool.of(data), objective)
+    return cuts[:0:-1], values[:0:-1]
+
+
+def best_cut(pool: Pool, objective: Objective, ranking: Ranking | None = None) -> Cut:
+    """Return the best cut of a pool; among equals, the one that selects least."""
+    cuts, values = sweep(pool, objective, ranking)
+    best = np.argmax(values >= values.max() - TOLERANCE)
+    scores = pool.entries.data
+    highest_out = np.where(scores < cuts[best], scores, -np.inf).max(initial=-np.inf)
+    return Cut(float(cuts[best]), float(highest_out), float(values[best]))
+
+
+def sweep(
+    pool: Pool, objective: Objective, ranking: Ranking | None = None
+) -> tuple[Array, Array]:
+    """Return the useful cuts, descending from inf, and the objective at each.
+
+    `ranking` is `rank_by_label(pool)`, if that is at hand.
+    """
+    scores = pool.entries.data
+    cuts = np.insert(np.unique(scores[pool.hits])[::-1], 0, np.inf)
+    if objective._by_row:
+        data = pool.data
+        weight = np.ones(data.n_samples) if data.weight is None else data.weight
+        rows = segment_ids(pool.entries.indptr)
+        ranking = rank_entries(rows, data.n_samples, scores, pool.hits, None)
+        settled, shares = pool.settled_by_row(), weight / data.total_weight
+        return cuts, _sum_of_terms(cuts, ranking, settled, shares, objective)
+    settled = pool.settled_by_label()
+    values = np.zeros(len(cuts))
+    if objective._pooled_share:
+        pooled = _pooled_counts(cuts, pool, settled.pooled())
+        values += objective._pooled_share * objective._value(pooled)
+    if objective._pooled_share < 1:
+        shares = objective._label_shares(settled.positives)
+        ranking = rank_by_label(pool) if ranking is None else ranking
+        values += _sum_of_terms(cuts, ranking, settled, shares, objective)
+    return cuts, values
+
+
+def rank_by_label(pool: Pool) -> Ranking:
+    """Sort a pool's entries within each label."""
+    entries = pool.entries
+    return rank_entries(
+        entries.indices, entries.shape[1], entries.data, pool.hits, pool.weights
+    )
+
+
+def _pooled_counts(cuts: Array, pool: Pool, settled: Counts) -> Counts:
+    scores, weights, hits = pool.entries.data, pool.weights, pool.hits
+    tp = _sum_from(cuts, scores[hits], None if weights is None else weights[hits])
+    return settled._replace(
+        tp=settled.tp + tp,
+        predicted=settled.predicted + _sum_from(cuts, scores, weights),
+    )
+
+
+def _sum_of_terms(
+    cuts: Array, ranking: Ranking, settled: Counts, shares: Array, objective: Objective
+) -> Array:
+    """Sum the values of the ranking's groups, weighted by `shares`, at each cut."""
+    initial = objective._value(settled)
+    total = np.full(len(cuts), shares @ initial)
+    # Each block costs a pass over the cuts, so it should not be smaller than they are.
+    size = max(BLOCK_ENTRIES // 4, len(cuts))
+    for groups, values, counts in _running_counts(ranking, settled, size):
+        after = objective._value(counts, groups)
+        before = np.roll(after, 1)
+        firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+        before[firsts] = initial[groups[firsts]]
+        total += _sum_from(cuts, values, (after - before) * shares[groups])
+    return total
+
+
+def _running_counts(
+    ranking: Ranking, settled: Counts, size: int
+) -> Iterator[tuple[Array, Array, Counts]]:
+    """Yield each entry's group, value, and its group's counts once it is selected."""
+    for segments, entries, indptr in segment_blocks(ranking.indptr, size):
+        groups = segment_ids(indptr)
+        hits = ranking.hits[entries]
+        if ranking.weights is None:
+            predicted = np.arange(1.0, len(groups) + 1) - indptr[groups]
+            tp = segment_cumsum(hits, indptr)
+        else:
+            predicted = segment_cumsum(ranking.weights[entries], indptr)
+            tp = segment_cumsum(ranking.weights[entries] * hits, indptr)
+        groups += segments.start
+        tp += settled.tp[groups]
+        predicted += settled.predicted[groups]
+        counts = Counts(tp, predicted, settled.positives[groups], settled.total)
+        yield groups, ranking.values[entries], counts
+
+
+def _sum_from(cuts: Array, values: Array, amounts: Array | None) -> Array:
+    """Sum, for each cut, the amounts (by default ones) whose values reach it."""
+    if amounts is None:
+        return len(values) - np.searchsorted(np.sort(values), cuts)
+    order = descending_order(values)
+    running = np.zeros(len(values) + 1)
+    np.cumsum(amounts[order], out=running[1:])
+    return running[np.searchsorted(-values[order], -cuts, side="right")]

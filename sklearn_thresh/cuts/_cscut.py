@@ -1,0 +1,111 @@
+"""One threshold for each label."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.decision import Decision
+from .._core.params import check_number, check_vector, is_option
+from .._core.scores import Scores
+from .._core.training import TrainingSet
+from .._search import best_label_thresholds, certified_thresholds, cut_by_label
+from .._search.shrinkage import shrunk_thresholds
+from ..base import BaseThresholder
+from ..metrics._constrained import Constrained, needs_certificate
+from ..metrics._named import Metric
+from ..metrics._objective import Objective
+
+
+class CSCut(BaseThresholder):
+    """Select the labels whose score reaches that label's own threshold.
+
+    With `shrinkage=0` and no row limits, the search is exact for micro, macro and
+    weighted averages and for costs. For other metrics it is a coordinate ascent that
+    ends no lower than the best single threshold.
+
+    Parameters
+    ----------
+    thresholds : "auto", float or array-like of shape (n_labels,), default="auto"
+        The thresholds on the scaled scores, or "auto" to fit them.
+    shrinkage : float or "auto", default="auto"
+        How far rare labels borrow. A label with n true rows keeps the share
+        ``n / (n + shrinkage)`` of its own best threshold, and takes the rest from a
+        threshold shared with other labels. "auto" chooses by cross-validation, except
+        under a precision or recall target, where it means 0.
+    scaling : {"max", "sigmoid"}, default=None
+        Applied to the scores first. "max" divides each row by its highest score,
+        which gives the CSS-cut.
+    metric : str or objective, default="f1_micro_macro"
+        What `fit` maximises and `score` reports; see :ref:`metrics`.
+    min_labels : int, default=0
+        A row with fewer labels is filled up with its best-scored other ones.
+    max_labels : int, default=None
+        A row with more labels keeps its best-scored ones.
+    sparse_output : bool or "auto", default="auto"
+        Whether predictions are sparse; "auto" follows the `y` given to `fit`.
+
+    Attributes
+    ----------
+    thresholds_ : ndarray of shape (n_labels,)
+        The thresholds in use. A label that was never true gets the best single
+        threshold.
+    shrinkage_ : float
+        The shrinkage in use.
+
+    See Also
+    --------
+    SCut : One threshold for all labels.
+    ContextCut : Also reads the row's other scores.
+
+    Examples
+    --------
+    >>> from sklearn_thresh import CSCut
+    >>> scores, y = [[9, 1], [7, 3], [5, 1]], [[1, 0], [0, 1], [0, 0]]
+    >>> CSCut(shrinkage=0).fit(scores, y).thresholds_
+    array([8., 2.])
+    """
+
+    def __init__(
+        self,
+        thresholds: ArrayLike | str = "auto",
+        *,
+        shrinkage: float | str = "auto",
+        scaling: str | None = None,
+        metric: Metric = "f1_micro_macro",
+        min_labels: int = 0,
+        max_labels: int | None = None,
+        sparse_output: bool | str = "auto",
+    ) -> None:
+        self.thresholds = thresholds
+        self.shrinkage = shrinkage
+        self.scaling = scaling
+        self.metric = metric
+        self.min_labels = min_labels
+        self.max_labels = max_labels
+        self.sparse_output = sparse_output
+
+    @property
+    def _honours_confidence(self) -> bool:
+        return isinstance(self.thresholds, str) and self.shrinkage in ("auto", 0)
+
+    def _fit(self, data: TrainingSet, objective: Objective) -> None:
+        check_number("shrinkage", self.shrinkage, low=0, also=["auto"])
+        shrinkage = None if self.shrinkage == "auto" else float(self.shrinkage)
+        limits = self.min_labels, self.max_labels
+        self.shrinkage_ = 0.0
+        if not is_option(self.thresholds, ["auto"]):
+            self.thresholds_ = check_vector(
+                "thresholds", self.thresholds, data.n_labels, "label, or 'auto'"
+            )
+        elif needs_certificate(objective):
+            thresholds, certified = certified_thresholds(data, objective)
+            self.thresholds_ = np.resize(thresholds, data.n_labels)
+            self._note_unmet(~certified)
+        elif shrinkage == 0 or (not shrinkage and isinstance(objective, Constrained)):
+            self.thresholds_ = best_label_thresholds(data, objective, *limits)
+        else:
+            self.thresholds_, self.shrinkage_ = shrunk_thresholds(
+                data, objective, shrinkage, *limits
+            )
+
+    def _decide(self, scores: Scores) -> Decision:
+        return cut_by_label(scores, self.thresholds_)

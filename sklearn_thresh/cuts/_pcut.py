@@ -1,0 +1,111 @@
+"""Label proportions kept within a batch."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.decision import Decision, settled_by_limits
+from .._core.ordering import column_ranks
+from .._core.params import check_number
+from .._core.scores import Scores
+from .._core.training import TrainingSet
+from .._core.typing import Array
+from .._search.pool import Pool
+from .._search.sweep import best_cut
+from ..base import BaseThresholder
+from ..metrics._named import Metric
+from ..metrics._objective import Objective
+
+
+class PCut(BaseThresholder):
+    """Give each label to its best-scored rows, as often as it occurred in training.
+
+    Of n rows, a label with training frequency p goes to the top
+    ``floor(multiplier * p * n)``; ties go to the earlier row. A row's labels thus
+    **depend on the other rows** passed to `predict`; a small batch gets few or none.
+
+    Parameters
+    ----------
+    multiplier : float or "auto", default=1.0
+        Factor on the training frequencies, or "auto" to fit it. Without row limits,
+        that search is exact for every metric.
+    scaling : {"max", "sigmoid"}, default=None
+        Applied to the scores first. "max" divides each row by its highest score,
+        which gives the PS-cut.
+    metric : str or objective, default="f1_micro_macro"
+        What `fit` maximises and `score` reports; see :ref:`metrics`.
+    min_labels : int, default=0
+        A row with fewer labels is filled up with its best-scored other ones.
+    max_labels : int, default=None
+        A row with more labels keeps its best-scored ones.
+    sparse_output : bool or "auto", default="auto"
+        Whether predictions are sparse; "auto" follows the `y` given to `fit`.
+
+    Attributes
+    ----------
+    multiplier_ : float
+        The factor in use.
+    proportions_ : ndarray of shape (n_labels,)
+        The labels' training frequencies.
+
+    See Also
+    --------
+    BatchCut : Shares out labels within a batch by their expected gain.
+
+    Examples
+    --------
+    >>> from sklearn_thresh import PCut
+    >>> cut = PCut().fit([[0.9, 0.8], [0.1, 0.7]], [[1, 1], [0, 1]])
+    >>> cut.predict([[0.2, 0.1], [0.3, 0.1]]).tolist()
+    [[0, 1], [1, 1]]
+    """
+
+    def __init__(
+        self,
+        multiplier: float | str = 1.0,
+        *,
+        scaling: str | None = None,
+        metric: Metric = "f1_micro_macro",
+        min_labels: int = 0,
+        max_labels: int | None = None,
+        sparse_output: bool | str = "auto",
+    ) -> None:
+        self.multiplier = multiplier
+        self.scaling = scaling
+        self.metric = metric
+        self.min_labels = min_labels
+        self.max_labels = max_labels
+        self.sparse_output = sparse_output
+
+    @property
+    def _needs_whole_batch(self) -> bool:
+        return True
+
+    def _fit(self, data: TrainingSet, objective: Objective) -> None:
+        check_number("multiplier", self.multiplier, low=0, closed="left", also=["auto"])
+        self.proportions_ = data.positives / data.total_weight
+        if self.multiplier == "auto":
+            self.multiplier_ = self._search(data, objective)
+        else:
+            self.multiplier_ = float(self.multiplier)
+
+    def _search(self, data: TrainingSet, objective: Objective) -> float:
+        entries = data.scores.entries
+        needed = self._multipliers_needed(entries)
+        forced, free = settled_by_limits(entries, self.min_labels, self.max_labels)
+        free = np.isfinite(needed) if free is None else np.isfinite(needed) & free
+        cut = best_cut(Pool.of(data, forced, free, -needed), objective)
+        enough, too_much = max(-cut.lowest_in, 0), -cut.highest_out
+        middle = np.float32((enough + too_much) / 2)
+        return float(middle if middle < too_much else enough)
+
+    def _multipliers_needed(self, entries: sp.csr_array) -> Array:
+        """Return the lowest multiplier that selects each entry."""
+        quotas = (self.proportions_ * entries.shape[0])[entries.indices]
+        # In float32, a quota that rounding left at 2.999... still admits three rows.
+        with np.errstate(divide="ignore", over="ignore"):
+            np.divide(column_ranks(entries) + 1, quotas, out=quotas)
+            return quotas.astype(np.float32)
+
+    def _decide(self, scores: Scores) -> Decision:
+        needed = self._multipliers_needed(scores.entries)
+        return Decision(scores.entries, needed <= np.float32(self.multiplier_))
