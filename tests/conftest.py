@@ -1,6 +1,15 @@
+import pkgutil
+from importlib import import_module
+from inspect import isabstract, signature
 from pathlib import Path
 
 import pytest
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+
+import sklearn_thresh
+from sklearn_thresh import BaseThresholder, CSCut, SCut
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +19,66 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared is absent")
     return folder
+
+
+def public_objects():
+    """Map the dotted name of everything public to the object."""
+    modules = [sklearn_thresh] + [
+        import_module(f"sklearn_thresh.{module.name}")
+        for module in pkgutil.iter_modules(sklearn_thresh.__path__)
+        if not module.name.startswith("_")
+    ]
+    return {
+        f"{module.__name__}.{name}": getattr(module, name)
+        for module in modules
+        for name in module.__all__
+    }
+
+
+def public_estimators(base):
+    classes = {
+        each
+        for each in public_objects().values()
+        if isinstance(each, type) and issubclass(each, base) and hasattr(each, "fit")
+    }
+    concrete = (each for each in classes if not isabstract(each))
+    return sorted(concrete, key=lambda each: each.__name__)
+
+
+def quick_instance(cls, **params):
+    """Build any public estimator, seeded and small enough for tiny data."""
+    is_multilabel_method = cls.__module__.startswith("sklearn_thresh.multilabel")
+    model = LogisticRegression()
+    quick = {
+        "estimator": model if is_multilabel_method else OneVsRestClassifier(model),
+        "thresholder": CSCut(shrinkage=0),
+        "thresholders": [SCut(), CSCut(shrinkage=0)],
+        "cv": 2,
+        "embedding_dim": 8,
+        "max_iter": 3,
+        "n_components": 2,
+        "n_neighbors": 3,
+        "random_state": 0,
+    }
+    accepted = signature(cls).parameters
+    return cls(
+        **{key: value for key, value in quick.items() if key in accepted} | params
+    )
+
+
+@pytest.fixture(scope="session")
+def public():
+    return public_objects()
+
+
+@pytest.fixture(scope="session")
+def make():
+    return quick_instance
+
+
+def pytest_generate_tests(metafunc):
+    """Run a test that asks for it on every public class, new ones included."""
+    bases = {"thresholder_class": BaseThresholder, "estimator_class": BaseEstimator}
+    for name, base in bases.items():
+        if name in metafunc.fixturenames:
+            metafunc.parametrize(name, public_estimators(base))

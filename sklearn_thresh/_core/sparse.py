@@ -111,17 +111,16 @@ def entry_positions(matrix: sp.csr_array, first: int = 0) -> sp.csr_array:
     return with_data(matrix, numbers)
 
 
-def locate(matrix: sp.csr_array, cells: sp.csr_array) -> Array:
-    """Return where each entry of `cells` lies in `matrix.data`, or -1."""
-    if matrix.nnz == 0 or cells.nnz == 0:
-        return np.full(cells.nnz, -1)
-    positions = entry_positions(matrix, first=1)
-    return positions[segment_ids(cells.indptr), cells.indices] - 1
-
-
 def stored_in(matrix: sp.csr_array, other: sp.csr_array) -> Array:
     """Return a mask over `matrix.data` of the entries that `other` stores too."""
-    found = locate(matrix, other)
-    mask = np.zeros(matrix.nnz, dtype=bool)
-    mask[found[found >= 0]] = True
-    return mask
+    mask = np.zeros(matrix.nnz + 1, dtype=bool)
+    # Numbered from 1, since the product drops zeros.
+    mask[entry_positions(matrix, first=1).multiply(as_indicator(other)).data] = True
+    return mask[1:]
+
+
+def locate(matrix: sp.csr_array, cells: sp.csr_array) -> Array:
+    """Return where each entry of `cells` lies in `matrix.data`, or -1."""
+    found = np.full(cells.nnz, -1)
+    found[stored_in(cells, matrix)] = np.flatnonzero(stored_in(matrix, cells))
+    return found

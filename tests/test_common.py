@@ -1,0 +1,79 @@
+"""scikit-learn's common checks, over every public estimator."""
+
+from unittest import SkipTest
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from sklearn.utils.estimator_checks import estimator_checks_generator
+
+from sklearn_thresh import BaseThresholder
+
+BY_BATCH = "A row's labels depend on the other rows, by design."
+SPLITS_ROWS = "Rows are split at random, and a repeated row may land on both sides."
+WEIGHTS = [
+    "check_sample_weight_equivalence_on_dense_data",
+    "check_sample_weight_equivalence_on_sparse_data",
+]
+BATCH = ["check_methods_sample_order_invariance", "check_methods_subset_invariance"]
+
+# Keyed by the name of a class or of any of its bases.
+EXPECTED_FAILURES = {
+    "BaseThresholder": dict.fromkeys(
+        ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
+        "They expect one prediction a row. Our contract tests cover sparse input.",
+    ),
+    "PCut": dict.fromkeys(BATCH, BY_BATCH),
+}
+
+
+class AdaptsTarget:
+    """The checks pass class numbers as y; turn them into an indicator of X's shape."""
+
+    def _check_training_set(self, X, y, *rest):
+        return super()._check_training_set(X, as_indicator(X, y), *rest)
+
+    def score(self, X, y, sample_weight=None):
+        self._check_scores(X)
+        return super().score(X, as_indicator(X, y), sample_weight)
+
+
+def as_indicator(X, y):
+    shape = X.shape if sp.issparse(X) else np.asarray(X).shape
+    if y is None or len(shape) != 2 or 0 in shape:
+        return y
+    y = np.asarray(y)
+    classes = (y if y.ndim == 1 else y[:, 0]).real.astype(float)
+    if not np.isfinite(classes).all():
+        return y
+    return classes.astype(int)[:, None] % shape[1] == np.arange(shape[1])
+
+
+def adapted(cls):
+    if not issubclass(cls, BaseThresholder):
+        return cls
+    subclass = type(cls.__name__, (AdaptsTarget, cls), {"__module__": __name__})
+    # Pickle looks a class up by its name.
+    globals()[cls.__name__] = subclass
+    return subclass
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_common_checks(estimator_class, make):
+    bases = [base.__name__ for base in estimator_class.__mro__]
+    expected = {name for base in bases for name in EXPECTED_FAILURES.get(base, ())}
+    failures, n_passed = [], 0
+    for estimator, check in estimator_checks_generator(make(adapted(estimator_class))):
+        name = check.func.__name__
+        try:
+            check(estimator)
+            n_passed += 1
+        except SkipTest:
+            continue
+        except Exception as error:
+            if name not in expected:
+                error.add_note(name)
+                failures.append(error)
+    if failures:
+        raise ExceptionGroup(f"{len(failures)} checks failed", failures)
+    assert n_passed > 30

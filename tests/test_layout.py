@@ -1,0 +1,50 @@
+"""Imports point one way only."""
+
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import sklearn_thresh
+
+ROOT = Path(sklearn_thresh.__file__).parent
+LAYERS = [
+    "_version _core",
+    "metrics datasets",
+    "model_selection",
+    "_search",
+    "base",
+    "cuts scorers multilabel",
+    "neural",
+    "meta",
+    "inspection distributed",
+    "io plot",
+    "cli",
+    "__init__ __main__",
+]
+LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
+SOURCES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))
+
+
+def imported_modules(source):
+    package = ".".join(["sklearn_thresh", *source.parent.parts])
+    for node in ast.walk(ast.parse((ROOT / source).read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ([*module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=str)
+def test_imports(source):
+    own = source.parts[0].removesuffix(".py")
+    for top, *rest in imported_modules(source):
+        if top == "sklearn_thresh" and rest[0] != own:
+            assert LEVEL[rest[0]] < LEVEL[own], rest
+        if top in ("torch", "skorch"):
+            assert source.parts[:2] == ("neural", "_torch")
+        # _safe_indexing is documented as public, despite its name.
+        if top == "sklearn" and rest[-1:] != ["_safe_indexing"]:
+            assert not any(part.startswith("_") for part in rest), rest
