@@ -1,0 +1,8 @@
+"""Readers of multi-label dataset files, and synthetic scores."""
+
+from ._arff import load_arff_file
+from ._fasttext import load_fasttext_file
+from ._synthetic import make_label_scores
+from ._xmc import load_xmc_file
+
+__all__ = ["load_arff_file", "load_fasttext_file", "load_xmc_file", "make_label_scores"]
