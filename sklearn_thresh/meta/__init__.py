@@ -1,0 +1,5 @@
+"""Estimators that are built from thresholders."""
+
+from ._classifier import MultiLabelThresholdClassifier
+
+__all__ = ["MultiLabelThresholdClassifier"]

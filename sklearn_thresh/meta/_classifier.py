@@ -1,0 +1,291 @@
+"""A model and a thresholder as one classifier."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.validation import check_is_fitted
+
+from .._core.fitting import atomic_fit
+from .._core.inputs import drop_unweighted
+from .._core.output import check_dense_size
+from .._core.responses import copy_feature_attributes, final_estimator
+from .._core.routing import estimator_params, estimator_router
+from .._core.scores import Scores, check_scores
+from .._core.sparse import make_csr
+from .._core.training import TrainingSet
+from .._core.typing import Array, MatrixLike, Seed
+from ..cuts import CSCut
+from ..metrics._named import Metric, check_metric
+from ..scorers import LabelScorer
+from ._members import check_member, fit_member, squashed
+from ._targets import read_targets, read_truth, write_targets
+
+_SCORES = "The estimator's output"
+
+
+class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Predict label sets with any multi-label model and a tuned thresholder.
+
+    The thresholder learns from scores that cross-validation gives for rows that the
+    model has not seen. The model is then fitted on all rows.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A multi-label classifier or regressor from scikit-learn or skorch, or a scorer;
+        alone or in a pipeline or search. Wrap it in
+        :class:`~sklearn.frozen.FrozenEstimator` if it is already fitted, and then call
+        `fit` with rows that it has not seen.
+    thresholder : thresholder, default=None
+        Any thresholder, or a search around one. By default an `AutoThresholder`.
+    cv : int, splitter or iterable, default=5
+        The folds. An integer means shuffled iterative stratification. Not used with a
+        frozen estimator.
+    metric : str or objective, default=None
+        What the thresholder maximises and `score` reports. By default the
+        thresholder's own, which is "f1_micro_macro" unless you set it.
+    response_method : str, default="auto"
+        The estimator's method that gives scores. "auto" prefers "predict_proba" to
+        "decision_function", and takes "predict" for a regressor.
+    top_k : int or None, default=None
+        Keep only this many scores for each row, to save memory with many labels.
+    n_jobs : int, default=None
+        Number of folds fitted at once.
+    random_state : int, RandomState or None, default=None
+        Seed of the folds and of the default thresholder.
+
+    Attributes
+    ----------
+    estimator_ : estimator or None
+        The model fitted on all rows; None if no label varied.
+    scorer_ : LabelScorer
+        That model, wrapped so that it gives one score for each label.
+    thresholder_ : thresholder
+        The fitted thresholder; of a search, the best one.
+    classes_ : ndarray
+        The labels: sorted tags, a frame's column names, or column indices. For a 1-d
+        `y`, its two classes.
+    n_features_in_ : int
+        Number of features, if the estimator has this attribute.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Names of the features, if the estimator has this attribute.
+
+    Examples
+    --------
+    >>> from sklearn.feature_extraction.text import TfidfVectorizer
+    >>> from sklearn.multiclass import OneVsRestClassifier
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.svm import LinearSVC
+    >>> from sklearn_thresh import MultiLabelThresholdClassifier
+    >>> texts = ["rye loaf", "dark stout", "stout loaf", "still water"] * 10
+    >>> tags = [["bread"], ["beer"], ["beer", "bread"], []] * 10
+    >>> model = make_pipeline(TfidfVectorizer(), OneVsRestClassifier(LinearSVC()))
+    >>> tagger = MultiLabelThresholdClassifier(model, random_state=0).fit(texts, tags)
+    >>> tagger.predict(["a stout loaf", "water"])
+    [['beer', 'bread'], []]
+    """
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    def __init__(
+        self,
+        estimator: Any,
+        thresholder: Any = None,
+        *,
+        cv: Any = 5,
+        metric: Metric | None = None,
+        response_method: str = "auto",
+        top_k: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.thresholder = thresholder
+        self.cv = cv
+        self.metric = metric
+        self.response_method = response_method
+        self.top_k = top_k
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: MatrixLike,
+        y: MatrixLike,
+        sample_weight: MatrixLike = None,
+        groups: MatrixLike = None,
+        **params: Any,
+    ) -> Self:
+        """Fit the model, and the thresholder on its held-out scores.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of length n_samples
+            Whatever the estimator takes, such as raw text.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            The labels as 0 and 1, or a list or set of tags for each row, or a vector
+            of two classes. `predict` answers in the same form.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights for the thresholder, and for an estimator that takes them or, under
+            metadata routing, requests them.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group stay together in every split.
+        **params : dict
+            Other arguments of the estimator's `fit`.
+
+        Returns
+        -------
+        self : object
+            The fitted classifier. If fitting fails, it is left as it was.
+        """
+        with atomic_fit(self):
+            truth, classes, form, dtype = read_targets(y)
+            thresholder = self._make_thresholder(truth.shape[1])
+            scorer = self._make_scorer()
+            data = scorer._check_examples(X, truth, sample_weight, groups)
+            is_named = classes.dtype == object and form != "binary"
+            data = replace(
+                data,
+                label_names=classes if is_named else None,
+                params=estimator_params(self, data.weight, data.groups, params),
+            )
+            rows, scores = scorer._fit_checked(data)._held_out_scores(data)
+            held_out = replace(data, X=None, params={}).take(rows)
+            training_set = TrainingSet(
+                check_scores(scores, input_name=_SCORES),
+                held_out.y,
+                held_out.weight,
+                held_out.groups,
+                label_names=data.label_names,
+                sparse_y=form == "sparse",
+            )
+            self.thresholder_ = fit_member(thresholder, drop_unweighted(training_set))
+            self.thresholder_._warn_of_unmet_target()
+            self.scorer_, self.estimator_ = scorer, scorer.estimator_
+            self.classes_, self._form, self._dtype = classes, form, dtype
+            copy_feature_attributes(scorer, self)
+        return self
+
+    def predict(self, X: MatrixLike) -> MatrixLike:
+        """Predict label sets.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of length n_samples
+            Whatever the estimator takes.
+
+        Returns
+        -------
+        {ndarray, sparse matrix, list of lists} of length n_samples
+            The labels in the form that `y` had in `fit`. For a frame, an array with
+            the columns `classes_`.
+        """
+        selection = self._predict_checked(X)[1]
+        return write_targets(selection, self.classes_, self._form, self._dtype)
+
+    def predict_scores(self, X: MatrixLike) -> MatrixLike:
+        """Return the model's scores, as the thresholder receives them.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of length n_samples
+            Whatever the estimator takes.
+
+        Returns
+        -------
+        {ndarray, sparse matrix} of shape (n_samples, n_labels)
+            Probabilities, margins or votes.
+        """
+        check_is_fitted(self)
+        return self.scorer_._format(self.scorer_._new_scores(X))
+
+    def decision_function(self, X: MatrixLike) -> Array:
+        """Return values that are positive exactly for the predicted labels.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of length n_samples
+            Whatever the estimator takes.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_labels), or (n_samples,) after a 1-d `y`
+            Values from -1 to 1, in the order of the model's scores on each side of 0.
+        """
+        scores, selection = self._predict_checked(X)
+        check_dense_size(scores.shape, 8, "Use predict_scores, or pass fewer rows.")
+        values = squashed(scores.entries).toarray() + selection - 1
+        return values.ravel() if self._form == "binary" else values
+
+    def score(
+        self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None
+    ) -> float:
+        """Measure the predictions by `metric`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of length n_samples
+            Whatever the estimator takes.
+        y : {array-like, sparse matrix} of length n_samples
+            The true labels. A tag that `fit` never saw counts as missed.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+
+        Returns
+        -------
+        float
+            Greater is better.
+        """
+        selection = self._predict_checked(X)[1]
+        truth = read_truth(y, self.classes_, self._form)
+        if self._form == "tags":
+            width = max(truth.shape[1], selection.shape[1])
+            parts = selection.data, selection.indices, selection.indptr
+            selection = make_csr(*parts, width)
+        objective = check_metric(self.thresholder_.metric, truth.shape[1])
+        return objective(truth, selection, sample_weight=sample_weight)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Describe how metadata reaches the estimator.
+
+        Returns
+        -------
+        MetadataRouter
+            The routes.
+        """
+        return estimator_router(self, "fit")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.estimator).input_tags
+        tags.target_tags.multi_output = True
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _make_scorer(self) -> LabelScorer:
+        names = "cv", "response_method", "top_k", "n_jobs", "random_state"
+        return LabelScorer(self.estimator, **{n: getattr(self, n) for n in names})
+
+    def _make_thresholder(self, n_labels: int) -> Any:
+        """Return the unfitted thresholder, checked before the model's costly fits."""
+        thresholder = self.thresholder
+        if thresholder is None:
+            thresholder = CSCut()
+        check_member(thresholder, "thresholder")
+        thresholder = clone(thresholder)
+        inner = final_estimator(thresholder)[1]
+        if self.metric is not None:
+            inner.set_params(metric=self.metric)
+        inner._check_common_params(n_labels)
+        return thresholder
+
+    def _predict_checked(self, X: MatrixLike) -> tuple[Scores, sp.csr_array]:
+        check_is_fitted(self)
+        raw, signed = self.scorer_._new_scores(X), self.thresholder_.signed_
+        scores = check_scores(raw, signed=signed, input_name=_SCORES)
+        return scores, self.thresholder_._select(scores)

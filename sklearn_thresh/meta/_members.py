@@ -1,0 +1,48 @@
+"""Fitting the thresholders inside a wrapper, alone or as the subject of a search."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn import get_config
+from sklearn.base import clone
+
+from .._core.responses import is_search
+from .._core.routing import accepted_params
+from .._core.sparse import with_data
+from .._core.training import TrainingSet
+from ..base import BaseThresholder
+
+
+def check_member(member: Any, name: str) -> BaseThresholder:
+    """Return the thresholder that `member` is, or whose parameters it searches."""
+    inner = member.estimator if is_search(member) else member
+    if not isinstance(inner, BaseThresholder):
+        raise ValueError(
+            f"{name} must be a thresholder such as CSCut(), or a search such as "
+            f"GridSearchCV around one; got {member!r}."
+        )
+    if inner is not member and not member.refit:
+        raise ValueError(f"The search in {name} has refit=False; set refit=True.")
+    return inner
+
+
+def fit_member(member: Any, data: TrainingSet) -> BaseThresholder:
+    """Return a fitted clone of a thresholder, or the best one that a search finds."""
+    if not is_search(member):
+        return clone(member)._fit_checked(data)
+    params = accepted_params(member, data.weight, data.groups)
+    search = clone(member)
+    if get_config()["enable_metadata_routing"] and data.weight is not None:
+        search.estimator.set_fit_request(sample_weight=True)
+        search.estimator.set_score_request(sample_weight=True)
+    best = search.fit(data.scores.matrix, data.y, **params).best_estimator_
+    best._remember_input(data)
+    return best
+
+
+def squashed(entries: sp.csr_array) -> sp.csr_array:
+    """Map any values into the open interval from 0 to 1, keeping their order."""
+    # Unlike a sigmoid, this still tells 50 votes from 60.
+    logs = np.arcsinh(entries.data.astype(np.float64))
+    return with_data(entries, 0.5 + 0.5 * logs / (1 + np.abs(logs)))

@@ -1,0 +1,7 @@
+"""Pipeline steps that turn features into one score for each label."""
+
+from ._leml import LEMLScorer
+from ._neighbors import KNeighborsScorer
+from ._wrapper import LabelScorer
+
+__all__ = ["KNeighborsScorer", "LEMLScorer", "LabelScorer"]

@@ -1,0 +1,99 @@
+"""Giving each kind of model its features and labels in the form that it can read."""
+
+import sys
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import clone
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
+from sklearn.utils import get_tags
+
+from .._core.output import check_dense_size
+from .._core.responses import final_estimator, is_search
+from .._core.typing import Array, MatrixLike
+
+# These fit one binary model for each label, and cannot learn a constant one.
+PER_LABEL_MODELS = OneVsRestClassifier, MultiOutputClassifier, ClassifierChain
+
+
+def fit_model(
+    estimator: Any, X: MatrixLike, y: sp.csr_array, labels: Array, params: Any
+) -> Any:
+    """Fit a clone of `estimator` on the columns `labels` of `y`."""
+    model = clone(estimator)
+    prefix, final = final_estimator(model)
+    if len(labels) < y.shape[1]:
+        y = y[:, labels]
+        if isinstance(final, ClassifierChain) and np.ndim(final.order) == 1:
+            order = np.asarray(final.order)
+            kept = np.searchsorted(labels, order[np.isin(order, labels)])
+            model.set_params(**{f"{prefix}order": kept.tolist()})
+    model.fit(adapt_features(model, X), _adapt_labels(model, y), **params)
+    _raise_swallowed_interrupt(final_estimator(model)[1])
+    return model
+
+
+def adapt_features(model: Any, X: MatrixLike) -> MatrixLike:
+    """Convert features for a skorch net, which reads no float64 and no `csr_array`."""
+    prefix, final = final_estimator(model, thaw=True)
+    if not _is_skorch(final) or prefix.replace("estimator__", ""):
+        return X
+    if sp.issparse(X):
+        return sp.csr_matrix(X, dtype=np.float32)
+    X = np.asarray(X)
+    return X.astype(np.float32) if X.dtype == np.float64 else X
+
+
+def refuse_single_label_model(estimator: Any, n_labels: int) -> None:
+    """Raise for one of scikit-learn's models that learn one label at a time."""
+    final = final_estimator(estimator)[1]
+    # Other libraries often leave their tags unset.
+    if n_labels == 1 or not type(final).__module__.startswith("sklearn."):
+        return
+    tags = get_tags(final)
+    if tags.classifier_tags is None or isinstance(final, PER_LABEL_MODELS):
+        return
+    if not (tags.classifier_tags.multi_label or tags.target_tags.multi_output):
+        raise ValueError(
+            f"{final!r} learns one label, and y has {n_labels}. Use "
+            f"OneVsRestClassifier({final!r})."
+        )
+
+
+def placeholder_labels(model: Any) -> Array:
+    """Return the labels for which a fitted one-vs-rest model answers a bare 0 or 1."""
+    final = final_estimator(model, thaw=True)[1]
+    members = final.estimators_ if isinstance(final, OneVsRestClassifier) else []
+    return np.flatnonzero([type(m) is not type(final.estimator) for m in members])
+
+
+def _adapt_labels(model: Any, y: sp.csr_array) -> MatrixLike:
+    final = final_estimator(model)[1]
+    is_single = y.shape[1] == 1
+    if getattr(final, "_takes_sparse_y", False):
+        return y
+    # A search hands y to metrics too, and few of them take it sparse.
+    if isinstance(final, OneVsRestClassifier) and not (is_single or is_search(model)):
+        return y
+    check_dense_size(
+        y.shape, 4, f"{final!r} needs y dense; OneVsRestClassifier does not."
+    )
+    dense = y.astype(np.float32 if _is_skorch(final) else y.dtype).toarray()
+    needs_columns = isinstance(final, MultiOutputClassifier | ClassifierChain) or (
+        _is_skorch(final) and not _is_skorch(final, "NeuralNetBinaryClassifier")
+    )
+    return dense.ravel() if is_single and not needs_columns else dense
+
+
+def _is_skorch(model: Any, name: str = "NeuralNet") -> bool:
+    # Nobody holds a net without having imported skorch.
+    return isinstance(model, getattr(sys.modules.get("skorch"), name, ()))
+
+
+def _raise_swallowed_interrupt(model: Any) -> None:
+    """Raise the Ctrl-C that skorch caught, which shows as an epoch that never ended."""
+    is_timed = _is_skorch(model) and "epoch_timer" in dict(model.callbacks_)
+    if is_timed and model.history and "dur" not in model.history[-1]:
+        raise KeyboardInterrupt

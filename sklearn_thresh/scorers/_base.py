@@ -1,0 +1,267 @@
+"""What all scorers share: checked rows, and scores for rows held out of training."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils import Tags, _safe_indexing
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._core.fitting import atomic_fit
+from .._core.names import column_names
+from .._core.output import format_output, stack_rows
+from .._core.params import check_option
+from .._core.targets import check_groups, check_indicator, check_sample_weight
+from .._core.typing import Array, MatrixLike
+from ..model_selection._folds import make_folds, map_folds
+
+# Rows are scored in blocks of about this many dense cells.
+BLOCK_CELLS = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Features with their checked labels, weights, groups and other fit parameters."""
+
+    X: MatrixLike
+    y: sp.csr_array
+    weight: Array | None = None
+    groups: Array | None = None
+    label_names: Array | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+
+    def take(self, rows: Array) -> "Examples":
+        """Return the rows at the given indices."""
+
+        def pick(value: Any) -> Any:
+            is_per_row = count_rows(value) == self.y.shape[0]
+            return _safe_indexing(value, rows) if is_per_row else value
+
+        return replace(
+            self,
+            X=pick(self.X),
+            y=self.y[rows],
+            weight=pick(self.weight),
+            groups=pick(self.groups),
+            params={name: pick(value) for name, value in self.params.items()},
+        )
+
+
+def count_rows(value: Any) -> int | None:
+    """Return the length of a matrix, frame or list, and None for anything else."""
+    if isinstance(value, list | tuple):
+        return len(value)
+    shape = getattr(value, "shape", ())
+    return shape[0] if len(shape) else None
+
+
+def row_blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
+    """Yield runs of rows that hold about `cells` values at `width` values a row."""
+    step = max(cells // width, 1)
+    for start in range(0, n_rows, step):
+        yield slice(start, min(start + step, n_rows))
+
+
+def stack_scores(blocks: list[MatrixLike]) -> MatrixLike:
+    """Join blocks of rows; the result is sparse if any of them is."""
+    if any(map(sp.issparse, blocks)):
+        return stack_rows([sp.csr_array(block) for block in blocks])
+    return blocks[0] if len(blocks) == 1 else np.vstack(blocks)
+
+
+class BaseScorer(TransformerMixin, BaseEstimator, ABC):
+    """Base class of the transformers from features to label scores."""
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    # Wrappers give other models a dense y, and never take their transform for scores.
+    _takes_sparse_y = True
+    _is_label_scorer = True
+
+    def fit(
+        self,
+        X: MatrixLike,
+        y: MatrixLike,
+        sample_weight: MatrixLike = None,
+        groups: MatrixLike = None,
+    ) -> Self:
+        """Learn to score labels.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Features.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            The true labels, as 0 and 1.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+        groups : array-like of shape (n_samples,), default=None
+            Only matters to `fit_transform`.
+
+        Returns
+        -------
+        self : object
+            The fitted scorer.
+        """
+        with atomic_fit(self):
+            return self._fit_checked(self._check_examples(X, y, sample_weight, groups))
+
+    def fit_transform(
+        self,
+        X: MatrixLike,
+        y: MatrixLike,
+        sample_weight: MatrixLike = None,
+        groups: MatrixLike = None,
+    ) -> MatrixLike:
+        """Fit, and score each row with a model that has not seen it.
+
+        A thresholder must learn from these scores. Those of ``fit(X, y).transform(X)``
+        look better than any new row's will.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Features.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            The true labels, as 0 and 1.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+        groups : array-like of shape (n_samples,), default=None
+            A row is scored without any row of its group.
+
+        Returns
+        -------
+        {ndarray, sparse matrix} of shape (n_samples, n_labels)
+            Held-out scores.
+        """
+        with atomic_fit(self):
+            return self._fit_and_score(
+                self._check_examples(X, y, sample_weight, groups)
+            )
+
+    def transform(self, X: MatrixLike) -> MatrixLike:
+        """Score the labels of new rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Features.
+
+        Returns
+        -------
+        {ndarray, sparse matrix} of shape (n_samples, n_labels)
+            Scores, in the order of `classes_`.
+        """
+        return self._format(self._new_scores(X))
+
+    def get_feature_names_out(self, input_features: MatrixLike = None) -> Array:
+        """Name the score columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str of shape (n_labels,)
+            The labels' names if `y` was a frame, or else "label0", "label1" and so on.
+        """
+        check_is_fitted(self)
+        prefix = "" if self.classes_.dtype == object else "label"
+        return np.array([f"{prefix}{label}" for label in self.classes_], dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    @abstractmethod
+    def _fit(self, data: Examples) -> None:
+        """Check the scorer's own parameters and learn."""
+
+    @abstractmethod
+    def _score(self, X: MatrixLike) -> MatrixLike:
+        """Return an array or a canonical CSR array of scores for checked features."""
+
+    def _check_features(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
+        floats = np.float64, np.float32
+        X = validate_data(self, X, accept_sparse="csr", dtype=floats, reset=reset)
+        return sp.csr_array(X) if sp.issparse(X) else X
+
+    def _check_examples(
+        self, X: MatrixLike, y: MatrixLike, weight: MatrixLike, groups: MatrixLike
+    ) -> Examples:
+        X, truth = self._check_features(X, reset=True), check_indicator(y)
+        n_rows = truth.shape[0]
+        if count_rows(X) != n_rows:
+            raise ValueError(
+                f"X and y have inconsistent numbers of samples: {count_rows(X)} and "
+                f"{n_rows}."
+            )
+        weight = check_sample_weight(weight, n_rows)
+        return Examples(X, truth, weight, check_groups(groups, n_rows), column_names(y))
+
+    def _fit_checked(self, data: Examples) -> Self:
+        check_option("sparse_output", self._gives_sparse, (True, False))
+        names = data.label_names
+        self.classes_ = np.arange(data.y.shape[1]) if names is None else names
+        self._fit(data)
+        return self
+
+    def _fit_and_score(self, data: Examples) -> MatrixLike:
+        rows, scores = self._fit_checked(data)._held_out_scores(data)
+        order = np.argsort(rows)
+        if not np.array_equal(rows[order], np.arange(data.y.shape[0])):
+            raise ValueError(
+                f"cv={self.cv!r} does not test every row exactly once, which "
+                "fit_transform needs. Use an integer or a k-fold splitter."
+            )
+        return self._format(scores[order])
+
+    def _held_out_scores(self, data: Examples) -> tuple[Array, MatrixLike]:
+        """Return some rows' indices, and their scores by models fitted without them."""
+        refuse_single_group(data)
+        folds = make_folds(self.cv, data.y, data.groups, self.random_state)
+        if not folds:
+            return np.arange(1), self._score(data.X)
+        blocks = map_folds(partial(_score_fold, clone(self), data), folds, self.n_jobs)
+        return np.concatenate([test for _, test in folds]), stack_scores(blocks)
+
+    def _new_scores(self, X: MatrixLike) -> MatrixLike:
+        check_is_fitted(self)
+        return self._score(self._check_features(X, reset=False))
+
+    @property
+    def _gives_sparse(self) -> bool:
+        """Whether scores that are computed sparse stay so."""
+        return getattr(self, "sparse_output", True)
+
+    def _format(self, scores: MatrixLike) -> MatrixLike:
+        if not sp.issparse(scores):
+            return scores
+        return format_output(scores, sparse=self._gives_sparse)
+
+
+def refuse_single_group(data: Examples) -> None:
+    """Raise if several rows are all of one group, so that none can be held out."""
+    if data.groups is not None and len(data.groups) > 1 and not np.ptp(data.groups):
+        raise ValueError(
+            "All rows are in one group, so none can be held out for scoring. Pass at "
+            "least two groups, or groups=None."
+        )
+
+
+def _score_fold(
+    scorer: BaseScorer, data: Examples, train: Array, test: Array
+) -> MatrixLike:
+    fitted = clone(scorer)._fit_checked(data.take(train))
+    return fitted._score(_safe_indexing(data.X, test))
