@@ -1,0 +1,152 @@
+"""Fitted thresholders in files that run no code."""
+
+import json
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._core.sparse import make_csr
+from .._core.typing import Array
+from .._version import __version__
+from ..base import BaseThresholder
+from ..datasets._files import PathLike, check_count, file_error
+from ._atomic import atomic_write
+from ._codec import Decoder, Encoder, UnknownName, is_savable, json_array
+from ._npz import read_npz, reporting_damage
+
+FORMAT = "sklearn-thresh"
+VERSION = 1
+
+
+def save_thresholder(model: BaseThresholder, path: PathLike) -> None:
+    """Save a fitted thresholder, and any nested in it, as one .npz file without pickle.
+
+    Later releases open the file. If saving fails, a file already at `path` stays whole.
+
+    Parameters
+    ----------
+    model : thresholder
+        A fitted thresholder of this package. For a pipeline, a classifier or a subclass
+        of your own, use joblib or skops.
+    path : str or path-like
+        Where to write. No suffix is added.
+
+    Warns
+    -----
+    UserWarning
+        If a parameter is code and not data, such as an optimizer's class, a callback or
+        a search. The loaded model predicts alike, and shows ``<not saved: ...>`` for
+        that parameter, which must be set again before another `fit`.
+
+    See Also
+    --------
+    load_thresholder : Reads the file.
+    export_thresholds : A plain table, for use outside Python.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from sklearn_thresh import SCut, load_thresholder, save_thresholder
+    >>> cut = SCut().fit([[0.75, 0.25]], [[1, 0]])
+    >>> with TemporaryDirectory() as folder:
+    ...     save_thresholder(cut, f"{folder}/cut.npz")
+    ...     load_thresholder(f"{folder}/cut.npz").threshold_
+    0.5
+    """
+    if not (isinstance(model, BaseThresholder) and is_savable(model)):
+        raise ValueError(
+            f"model must be one of this package's thresholders; got a "
+            f"{type(model).__name__}. Save it with joblib or skops, or pass only the "
+            "thresholder in it: a pipeline's last step, or a classifier's thresholder_."
+        )
+    check_is_fitted(model)
+    encoder = Encoder()
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": __version__,
+        "model": encoder.encode(model, type(model).__name__),
+    }
+    if encoder.left_out:
+        _check_left_out(header["model"], encoder)
+    arrays: dict[str, Any] = {"header": json_array(header), **encoder.arrays}
+    with atomic_write(path) as file:
+        np.savez(file, **arrays)
+
+
+def load_thresholder(path: PathLike) -> BaseThresholder:
+    """Load a thresholder that :func:`save_thresholder` wrote.
+
+    Nothing is unpickled, torch is not imported, and the file can name only this
+    package's thresholders and objectives, and plain splitters.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    thresholder
+        Fitted, and with the predictions of the one that was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is past a limit on size, or needs a newer release.
+    """
+    with reporting_damage(path, "a saved thresholder"):
+        arrays = read_npz(path)
+        header = _read_header(path, arrays)
+        try:
+            model = Decoder(arrays).decode(header["model"])
+        except UnknownName as error:
+            raise _too_new(path, header, str(error)) from None
+        if not isinstance(model, BaseThresholder):
+            raise ValueError(f"it holds a {type(model).__name__}")
+        check_count(path, model.n_features_in_, "labels")
+        _try_predicting(model)
+    return model
+
+
+def _read_header(path: PathLike, arrays: dict[str, Array]) -> dict[str, Any]:
+    header = json.loads(arrays["header"].item())
+    if header["format"] != FORMAT or header["version"] < 1:
+        raise ValueError("its header is of another format")
+    if header["version"] > VERSION:
+        raise _too_new(path, header, f"format version {header['version']}")
+    return header
+
+
+def _too_new(path: PathLike, header: dict[str, Any], what: str) -> ValueError:
+    return file_error(
+        path,
+        f"it uses {what}, which sklearn_thresh {__version__} does not know. If it "
+        f"comes from a newer release (it says {header.get('written_by')!r}), upgrade.",
+    )
+
+
+def _try_predicting(model: BaseThresholder) -> None:
+    """Fail now, and not in service, if the fitted state is not whole."""
+    width = model.n_features_in_
+    row = make_csr(np.ones(1), np.array([width - 1]), np.array([0, 1]), width)
+    if model._select(model._check_scores(row)).shape != (1, len(model.classes_)):
+        raise ValueError("its predictions do not match its labels")
+
+
+def _check_left_out(encoded: Any, encoder: Encoder) -> None:
+    listed = ", ".join(f"{place} ({what})" for place, what in encoder.left_out.items())
+    try:
+        _try_predicting(Decoder(encoder.arrays).decode(encoded))
+    except (AttributeError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"The model cannot predict without {listed}, which cannot be saved without "
+            "pickle. Save it with joblib or skops."
+        ) from error
+    warnings.warn(
+        f"Not saved, as they are not data: {listed}. The loaded model predicts alike, "
+        "but needs them set again before another fit.",
+        stacklevel=3,
+    )
