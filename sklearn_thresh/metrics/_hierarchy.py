@@ -1,0 +1,124 @@
+"""Label hierarchies, and the F1 score that gives credit for right ancestors."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.names import column_names, name_some
+from .._core.sparse import as_indicator, canonical_csr
+from .._core.targets import check_indicator
+from .._core.typing import Array, MatrixLike
+from ._counts import check_predictions
+from ._overlap import FBeta
+
+
+class Hierarchy(NamedTuple):
+    """Two indicators of shape (n_labels, n_labels), with a row for each descendant."""
+
+    parents: sp.csr_array
+    ancestors: sp.csr_array
+
+
+def check_hierarchy(hierarchy: Any, labels: Array) -> Hierarchy:
+    """Read a mapping from child to parents, or an adjacency matrix, over `labels`."""
+    n_labels = len(labels)
+    if isinstance(hierarchy, Mapping):
+        parents = _read_mapping(hierarchy, labels)
+    elif np.shape(hierarchy) == (n_labels, n_labels):
+        parents = check_indicator(hierarchy, input_name="hierarchy")
+    else:
+        raise ValueError(
+            "hierarchy must be a dict from each child label to its parent or a list of "
+            f"parents, or a matrix of shape ({n_labels}, {n_labels}) with a 1 at "
+            f"[child, parent]; got {type(hierarchy).__name__} of shape "
+            f"{np.shape(hierarchy)}."
+        )
+    _, parts = sp.csgraph.connected_components(parents, connection="strong")
+    cyclic = (np.bincount(parts)[parts] > 1) | (parents.diagonal() > 0)
+    if cyclic.any():
+        raise ValueError(
+            f"hierarchy has a cycle: {name_some(labels[cyclic])} are their own "
+            "ancestors. Remove one of those links."
+        )
+    ancestors = parents
+    while (farther := with_ancestors(ancestors, ancestors)).nnz > ancestors.nnz:
+        ancestors = farther
+    return Hierarchy(parents, ancestors)
+
+
+def _read_mapping(hierarchy: Mapping[Any, Any], labels: Array) -> sp.csr_array:
+    position = {label: index for index, label in enumerate(labels.tolist())}
+
+    def find(label: Any) -> int:
+        if label in position:
+            return position[label]
+        if isinstance(label, int | np.integer) and 0 <= label < len(labels):
+            return int(label)
+        raise ValueError(
+            f"hierarchy names {label!r}, which is not among the labels, "
+            f"{name_some(labels)}. Give it a column, or use column indices."
+        )
+
+    links = [
+        (find(child), find(parent))
+        for child, above in hierarchy.items()
+        for parent in (above if isinstance(above, list | tuple | set) else [above])
+        if parent is not None
+    ]
+    children, parents = np.array(links, dtype=np.intp).reshape(-1, 2).T
+    shape = len(labels), len(labels)
+    matrix = sp.coo_array((np.ones(len(links)), (children, parents)), shape=shape)
+    return as_indicator(canonical_csr(matrix))
+
+
+def with_ancestors(y: sp.csr_array, ancestors: sp.csr_array) -> sp.csr_array:
+    """Add to each row of an indicator the ancestors of its labels."""
+    return as_indicator(canonical_csr(y + y @ ancestors))
+
+
+def hierarchical_f1_score(
+    y_true: MatrixLike,
+    y_pred: MatrixLike,
+    hierarchy: Any,
+    *,
+    average: str = "micro",
+    sample_weight: MatrixLike = None,
+) -> float:
+    """Compute F1 after adding their ancestors to the true and the predicted labels.
+
+    Parameters
+    ----------
+    y_true, y_pred : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        Indicator matrices.
+    hierarchy : dict or {array-like, sparse matrix} of shape (n_labels, n_labels)
+        Each child label's parent or list of parents, by column name or index; or a
+        matrix with a 1 at ``[child, parent]``. It may have no cycle.
+    average : {"micro", "macro", "weighted", "samples", "micro_macro"}, default="micro"
+        As in :class:`FBeta`.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    Taking a label for its sibling still gets their parent right:
+
+    >>> from sklearn_thresh.metrics import hierarchical_f1_score
+    >>> hierarchical_f1_score([[0, 1, 0]], [[0, 0, 1]], {1: 0, 2: 0})
+    0.5
+    """
+    truth, guess, weight = check_predictions(y_true, y_pred, sample_weight)
+    names = column_names(y_true)
+    labels = np.arange(truth.shape[1]) if names is None else names
+    ancestors = check_hierarchy(hierarchy, labels).ancestors
+    return FBeta(average=average)(
+        with_ancestors(truth, ancestors),
+        with_ancestors(guess, ancestors),
+        sample_weight=weight,
+    )

@@ -1,0 +1,6 @@
+"""Thresholders that are neural networks. Only fitting imports torch."""
+
+from ._thresnet import ThresNet
+from ._thresnet_css import ThresNetCSS
+
+__all__ = ["ThresNet", "ThresNetCSS"]

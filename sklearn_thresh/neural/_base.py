@@ -1,0 +1,225 @@
+"""What the trained networks share: fitting, probabilities and the decision."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import expit, logit
+
+from .._core.decision import Decision
+from .._core.output import check_dense_size, format_output, stack_rows
+from .._core.params import check_number, check_option
+from .._core.scores import SCALINGS, Scores
+from .._core.sparse import with_data
+from .._core.training import TrainingSet
+from .._core.typing import Array, MatrixLike, Seed
+from ..base import BaseThresholder
+from ..metrics._objective import Objective
+from ..model_selection._folds import holdout_split
+from ._inputs import find_signed, join_scorers, scored_labels, split_scorers
+from ._output import OutputCut, Tuner, above, contenders, shift
+from ._residual import Residual
+from ._rows import Batches, Rows
+from ._settings import Settings
+from ._weights import Weights, logit_blocks
+
+
+class BaseNet(BaseThresholder):
+    """A network that is trained by torch and predicts by NumPy."""
+
+    threshold: float | str
+    scaling: str | None
+    learning_rate: float
+    weight_decay: float
+    batch_size: int | str
+    max_iter: int
+    early_stopping: bool | str
+    validation_fraction: float
+    n_iter_no_change: int
+    optimizer: Any
+    criterion: Any
+    skorch_callbacks: Sequence[Any] | None
+    device: Any
+    verbose: int
+    random_state: Seed
+
+    def predict_proba(self, X: MatrixLike) -> MatrixLike:
+        """Estimate the probability of each label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            Scores.
+
+        Returns
+        -------
+        {ndarray, sparse matrix} of shape (n_samples, n_labels)
+            float32. It is sparse, and holds the scored labels only, if the network was
+            trained on candidates.
+        """
+        scores = self._check_scores(X)
+        blocks = (z for block in scores.blocks() for z in self._logits(block))
+        if self.n_negatives_ is not None:
+            logits = stack_rows(list(blocks))
+            return format_output(with_data(logits, expit(logits.data)), sparse=True)
+        shape = scores.shape[0], len(self.classes_)
+        check_dense_size(shape, 4, "Pass fewer rows at a time.")
+        probabilities, start = np.empty(shape, dtype=np.float32), 0
+        for logits in blocks:
+            expit(logits, out=probabilities[start : start + len(logits)])
+            start += len(logits)
+        return probabilities
+
+    # What a network provides.
+
+    @property
+    @abstractmethod
+    def _weights(self) -> Weights:
+        """The fitted weights."""
+
+    @abstractmethod
+    def _keep_weights(self, weights: Weights) -> None:
+        """Store weights in fitted attributes."""
+
+    def _residual(self, parts: list[Scores], seen: TrainingSet | None) -> Residual:
+        """Return what joins the logits; `seen` is given for the training rows."""
+        scored = scored_labels(parts)
+        nothing = with_data(scored, np.zeros(scored.nnz, dtype=np.float32))
+        return Residual(nothing, np.zeros(scored.shape[1], dtype=np.float32))
+
+    @property
+    def _ancestors_to_add(self) -> sp.csr_array | None:
+        return None
+
+    # Input. Each scorer is scaled apart, and a residual reads the raw scores too.
+
+    def _choose_scaling(self, scores: Scores) -> Any:
+        check_option("scaling", self.scaling, ("auto", *SCALINGS))
+        self.signed_scorers_ = find_signed(scores, len(self.classes_))
+        scalings = tuple(
+            ("sigmoid" if signed else "max") if self.scaling == "auto" else self.scaling
+            for signed in self.signed_scorers_
+        )
+        return scalings if len(scalings) > 1 else scalings[0]
+
+    def _scale(self, scores: Scores) -> Scores:
+        return scores
+
+    def _split_scorers(self, scores: Scores) -> list[Scores]:
+        return split_scorers(scores, self.signed_scorers_)
+
+    def _rows(self, scores: Scores, seen: TrainingSet | None = None) -> Rows:
+        parts = self._split_scorers(scores)
+        scalings: Any = self.scaling_ if len(parts) > 1 else (self.scaling_,)
+        return Rows(join_scorers(parts, scalings), self._residual(parts, seen))
+
+    # Fitting.
+
+    def _check_settings(self) -> Settings:
+        positive: dict[str, Any] = {"low": 0, "high": math.inf, "closed": "neither"}
+        share: dict[str, Any] = {"low": 0, "high": 1, "closed": "neither"}
+        check_number("threshold", self.threshold, **share, also=["auto"])
+        check_number("learning_rate", self.learning_rate, **positive)
+        check_number("weight_decay", self.weight_decay, low=0, closed="left")
+        check_number("batch_size", self.batch_size, low=1, integer=True, also=["auto"])
+        check_number("max_iter", self.max_iter, low=0, integer=True)
+        check_number("validation_fraction", self.validation_fraction, **share)
+        check_number("n_iter_no_change", self.n_iter_no_change, low=1, integer=True)
+        check_number("verbose", self.verbose, low=0, integer=True, also=[False, True])
+        check_option("early_stopping", self.early_stopping, (True, "score", False))
+        monitors = {True: "valid_loss", "score": "valid_score", False: None}
+        return Settings(
+            self.learning_rate,
+            self.weight_decay,
+            self.max_iter,
+            self.n_iter_no_change,
+            monitors[self.early_stopping],
+            self.optimizer,
+            self.criterion,
+            self.skorch_callbacks,
+            self.device,
+            self.verbose,
+        )
+
+    def _hold_out(
+        self, data: TrainingSet, objective: Objective, seed: int
+    ) -> tuple[TrainingSet, Tuner]:
+        """Return the training rows, and the validation rows inside their tuner."""
+        if data.weight is not None:
+            weight = data.weight / data.weight.mean()
+            data = replace(data, weight=weight if np.ptp(weight) else None)
+        train = valid = data
+        if self.early_stopping or self.threshold == "auto":
+            rows = holdout_split(data.y, self.validation_fraction, data.groups, seed)
+            if len(rows[1]):
+                train, valid = map(data.take, rows)
+        fixed = None if self.threshold == "auto" else float(logit(self.threshold))
+        limits = self.min_labels, self.max_labels
+        ancestors = self._ancestors_to_add
+        return train, Tuner(valid, objective, train.positives, limits, ancestors, fixed)
+
+    def _train(
+        self,
+        start: Weights,
+        data: TrainingSet,
+        tuner: Tuner,
+        settings: Settings,
+        rng: np.random.Generator,
+    ) -> float:
+        """Train from `start`, tune the threshold, and return the validation value."""
+        from ._torch.trainer import train
+
+        self.n_negatives_ = settings.n_negatives
+        # Few rows need small batches, or an epoch would be one step.
+        automatic = min(max(data.n_samples // 16, 16), 256)
+        size = automatic if self.batch_size == "auto" else int(self.batch_size)
+        if settings.n_negatives is None:
+            shape = min(size, data.n_samples), data.n_labels
+            check_dense_size(shape, 16, "Lower batch_size, or set n_negatives.")
+        rows, valid_rows = self._rows(data.scores, data), self._rows(tuner.valid.scores)
+        seed = int(rng.integers(2**31))
+        batches = (
+            Batches(rows, data, size, settings, seed, rng),
+            Batches(valid_rows, tuner.valid, max(size, 256), settings, seed),
+        )
+        weights, self.history_, self.best_epoch_ = train(
+            start, batches, tuner, settings, rng
+        )
+        self.n_iter_ = len(self.history_["train_loss"]) - 1
+        self._keep_weights(weights)
+        cut = self._tune(valid_rows, tuner)
+        self.logit_threshold_, self.logit_offsets_ = cut.threshold, cut.offsets
+        self.threshold_ = float(expit(cut.threshold))
+        return cut.value
+
+    def _tune(self, rows: Rows, tuner: Tuner) -> OutputCut:
+        """Search among the highest logits, and among more if the cut takes many."""
+        per_row, scored_only = 2 * tuner.per_row, self.n_negatives_ is not None
+        while True:
+            blocks = logit_blocks(self._weights, rows, scored_only=scored_only)
+            logits = stack_rows(
+                [contenders(z, per_row, self.min_labels) for z in blocks]
+            )
+            cut = tuner.tune(logits)
+            taken = logits.data >= cut.threshold + cut.offsets[logits.indices]
+            is_settled = taken.sum() < logits.nnz / 2 and not tuner.falls_short(cut)
+            if is_settled or scored_only or per_row >= logits.shape[1]:
+                return cut
+            per_row *= 8
+
+    # Predicting.
+
+    def _logits(self, scores: Scores) -> Iterator[Array | sp.csr_array]:
+        scored_only = self.n_negatives_ is not None
+        return logit_blocks(self._weights, self._rows(scores), scored_only=scored_only)
+
+    def _decide(self, scores: Scores) -> Decision:
+        # A little lower, so that rounding in this sum loses no label.
+        floor = self.logit_offsets_ + (self.logit_threshold_ - 0.01)
+        blocks = [above(z, floor, self.min_labels) for z in self._logits(scores)]
+        values = shift(stack_rows(blocks), self.logit_offsets_, self._ancestors_to_add)
+        return Decision(values, values.data >= self.logit_threshold_)

@@ -1,0 +1,232 @@
+"""The network with label embeddings, which ThresNet and ThresNetCSS both are."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import check_array
+
+from .._core.names import name_some
+from .._core.output import check_dense_size
+from .._core.params import check_number, check_option, is_option, make_rng
+from .._core.scores import Scores
+from .._core.sparse import with_data
+from .._core.targets import check_indicator
+from .._core.training import TrainingSet
+from .._core.typing import Array, MatrixLike
+from ..metrics._hierarchy import check_hierarchy, with_ancestors
+from ..metrics._objective import Objective
+from ._base import BaseNet
+from ._output import Tuner
+from ._settings import Settings
+from ._weights import Weights, random_layers, random_table
+
+# Above this many labels, "auto" trains on candidates with narrow embeddings.
+MANY_LABELS = 20_000
+
+
+class EmbeddingNet(BaseNet):
+    """Embeddings, two hidden layers and an output layer."""
+
+    embedding_dim: int | str
+    embeddings: MatrixLike
+    freeze_embeddings: bool
+    dropout: float
+    input_dropout: float
+    n_negatives: int | str | None
+    hierarchy: Any
+    hierarchy_cost: float
+    include_ancestors: bool
+    warm_start: bool
+
+    def score(
+        self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None
+    ) -> float:
+        """Measure the predictions by `metric`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            Scores.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            The true labels. Under `include_ancestors`, their ancestors are added.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+
+        Returns
+        -------
+        float
+            Greater is better.
+        """
+        if self.__sklearn_is_fitted__() and self.ancestors_ is not None:
+            y = check_indicator(y, labels=self._known_names(of_scores=False))
+            if y.shape[1] == len(self.classes_):
+                y = with_ancestors(y, self.ancestors_)
+        return super().score(X, y, sample_weight)
+
+    @abstractmethod
+    def _fit_net(
+        self,
+        data: TrainingSet,
+        train: TrainingSet,
+        tuner: Tuner,
+        start: Weights,
+        settings: Settings,
+        rng: np.random.Generator,
+    ) -> None:
+        """Learn from `train`, which is `data` without the validation rows."""
+
+    @property
+    def _takes_several_scorers(self) -> bool:
+        return True
+
+    @property
+    def _ancestors_to_add(self) -> sp.csr_array | None:
+        return self.ancestors_
+
+    @property
+    def _resumes(self) -> bool:
+        """Whether this fit goes on from an earlier one."""
+        return bool(self.warm_start) and hasattr(self, "embeddings_")
+
+    @property
+    def _weights(self) -> Weights:
+        layers = self.coefs_, self.intercepts_
+        return Weights(self.embeddings_, *layers, self.gains_, self.hierarchy_weights_)
+
+    def _keep_weights(self, weights: Weights) -> None:
+        self.embeddings_, self.coefs_, self.intercepts_ = weights[:3]
+        self.gains_, self.hierarchy_weights_ = weights[3:]
+
+    def _remember_input(self, data: TrainingSet) -> None:
+        if not self._resumes:
+            super()._remember_input(data)
+            return
+        names = data.label_names
+        known = self.n_features_in_, len(self.classes_)
+        renamed = names is not None and self.classes_.dtype == object
+        if (data.scores.shape[1], data.n_labels) != known or (
+            renamed and list(names) != list(self.classes_)
+        ):
+            raise ValueError(
+                f"warm_start needs the {known[0]} score columns and the labels of the "
+                f"last fit, {name_some(self.classes_)}, in that order; got "
+                f"{data.scores.shape[1]} columns and {data.n_labels} labels. Reorder "
+                "them, or set warm_start=False."
+            )
+        if data.scores.signed and not self.signed_:
+            raise ValueError(
+                "X has negative scores, and that of the last fit had none. Use the "
+                "same scorer, or set warm_start=False."
+            )
+        if self.sparse_output != "auto":
+            self.sparse_output_ = bool(self.sparse_output)
+
+    def _choose_scaling(self, scores: Scores) -> Any:
+        return self.scaling_ if self._resumes else super()._choose_scaling(scores)
+
+    def _fit(self, data: TrainingSet, objective: Objective) -> None:
+        settings = self._check_settings()
+        rng = make_rng(self.random_state)
+        parents = ancestors = None
+        if self.hierarchy is not None:
+            parents, ancestors = check_hierarchy(self.hierarchy, self.classes_)
+        self.ancestors_ = ancestors if self.include_ancestors else None
+        if self.include_ancestors:
+            data = replace(data, y=with_ancestors(data.y, ancestors))
+        # On the same rows, a warm start must not validate on what it has trained on.
+        if not self._resumes:
+            self.split_seed_ = int(rng.integers(2**31))
+        train, tuner = self._hold_out(data, objective, self.split_seed_)
+        start = self._resumed_weights() if self._resumes else self._new_weights(rng)
+        start = start._replace(links=self._start_links(parents, start.links))
+        self._fit_net(
+            data, train, tuner, start, settings._replace(ancestors=ancestors), rng
+        )
+
+    def _check_settings(self) -> Settings:
+        for name in "dropout", "input_dropout":
+            check_number(name, getattr(self, name), low=0, high=1, closed="left")
+        for name in "freeze_embeddings", "include_ancestors", "warm_start":
+            check_option(name, getattr(self, name), (True, False))
+        check_number("hierarchy_cost", self.hierarchy_cost, low=0, closed="left")
+        check_number(
+            "embedding_dim", self.embedding_dim, low=1, integer=True, also=["auto"]
+        )
+        n_negatives: Any = self.n_negatives
+        check_number(
+            "n_negatives", n_negatives, low=0, integer=True, also=["auto", None]
+        )
+        for name in "hierarchy_cost", "include_ancestors":
+            if getattr(self, name) and self.hierarchy is None:
+                raise ValueError(f"{name}={getattr(self, name)!r} needs a hierarchy.")
+        if is_option(n_negatives, ["auto"]):
+            n_negatives = 16 if len(self.classes_) > MANY_LABELS else None
+        return (
+            super()
+            ._check_settings()
+            ._replace(
+                dropout=self.dropout,
+                input_dropout=self.input_dropout,
+                n_negatives=n_negatives,
+                train_embeddings=not self.freeze_embeddings,
+                hierarchy_cost=self.hierarchy_cost,
+            )
+        )
+
+    def _resumed_weights(self) -> Weights:
+        dim = self.embeddings_.shape[1]
+        if self.embedding_dim not in ("auto", dim):
+            raise ValueError(
+                f"warm_start cannot change embedding_dim from {dim} to "
+                f"{self.embedding_dim}. Set warm_start=False."
+            )
+        return self._weights
+
+    def _new_weights(self, rng: np.random.Generator) -> Weights:
+        n_labels = len(self.classes_)
+        given = None if self.embeddings is None else self._check_embeddings()
+        if given is not None:
+            dim = given.shape[1]
+        elif self.embedding_dim == "auto":
+            dim = 32 if n_labels > MANY_LABELS else 128
+        else:
+            dim = int(self.embedding_dim)
+        # Training holds six copies: the start, the weights, the best and NAdam's.
+        shape = self.n_features_in_ + n_labels + 2 * dim, dim
+        check_dense_size(shape, 6 * 4, "Lower embedding_dim.")
+        coefs, intercepts = random_layers(dim, n_labels, rng)
+        if given is None:
+            table = random_table((self.n_features_in_, dim), 0.1, rng)
+        else:
+            table = np.tile(given, (self.n_features_in_ // len(given), 1))
+        return Weights(table, coefs, intercepts, np.ones(n_labels, np.float32), None)
+
+    def _check_embeddings(self) -> Array:
+        given = check_array(self.embeddings, dtype=np.float32, input_name="embeddings")
+        n_labels, dim = len(self.classes_), self.embedding_dim
+        if len(given) not in (n_labels, self.n_features_in_) or dim not in (
+            "auto",
+            given.shape[1],
+        ):
+            raise ValueError(
+                f"embeddings has shape {given.shape}; expected one row for each of the "
+                f"{n_labels} labels, and embedding_dim={dim!r} columns."
+            )
+        return given
+
+    def _start_links(
+        self, parents: sp.csr_array | None, learned: sp.csr_array | None
+    ) -> sp.csr_array | None:
+        """Link each scorer's labels to their parents; a resumed fit keeps its links."""
+        if parents is None or not parents.nnz:
+            return None
+        links = sp.csr_array(
+            sp.block_diag([parents] * len(self.signed_scorers_), "csr")
+        )
+        values = np.full(links.nnz, 0.0 if self._resumes else 0.5, dtype=np.float32)
+        if learned is not None:
+            values[:] = learned[links.nonzero()]
+        return with_data(links, values)

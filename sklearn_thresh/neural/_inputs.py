@@ -1,0 +1,66 @@
+"""From the scores of one or more scorers to a network's input."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.scores import Scores
+from .._core.sparse import keep_entries, make_csr, with_data
+from .._core.typing import Array
+
+# The square of this still fits in float32.
+_LARGEST = 1e18
+
+
+def find_signed(scores: Scores, n_labels: int) -> tuple[bool, ...]:
+    """Tell for each scorer whether it gave a negative score."""
+    n_scorers = scores.shape[1] // n_labels
+    if n_scorers == 1 or not scores.signed:
+        return (scores.signed,) * n_scorers
+    negative = scores.entries.indices[scores.entries.data < 0]
+    return tuple((np.bincount(negative // n_labels, None, n_scorers) > 0).tolist())
+
+
+def split_scorers(scores: Scores, signed: tuple[bool, ...]) -> list[Scores]:
+    """Return each scorer's own scores, from matrices that stand side by side."""
+    if len(signed) == 1:
+        return [scores]
+    n_labels = scores.shape[1] // len(signed)
+    parts = []
+    for index, is_signed in enumerate(signed):
+        part = scores.entries[:, index * n_labels : (index + 1) * n_labels]
+        part = part if is_signed else keep_entries(part, part.data > 0)
+        parts.append(Scores(part, is_signed, scores.precision))
+    return parts
+
+
+def join_scorers(parts: list[Scores], scalings: tuple[str | None, ...]) -> sp.csr_array:
+    """Scale each scorer's scores, and put them side by side in float32."""
+    scaled = [part.scaled(s).entries for part, s in zip(parts, scalings, strict=True)]
+    joined = scaled[0] if len(scaled) == 1 else sp.hstack(scaled, format="csr")
+    return with_data(joined, as_float32(joined.data))
+
+
+def scored_labels(parts: list[Scores]) -> sp.csr_array:
+    """Return a matrix that stores the labels which any scorer scored."""
+    return parts[0].entries if len(parts) == 1 else union([p.entries for p in parts])
+
+
+def union(matrices: list[sp.csr_array]) -> sp.csr_array:
+    """Return True wherever one of some canonical matrices stores a value."""
+    first, *rest = (with_data(m, np.ones(m.nnz, dtype=bool)) for m in matrices)
+    return sum(rest, first)
+
+
+def take_rows(matrix: sp.csr_array, rows: Array) -> tuple[sp.csr_array, Array]:
+    """Return some rows, and where their entries lie in `matrix.data`."""
+    starts = matrix.indptr[rows]
+    sizes = matrix.indptr[rows + 1] - starts
+    indptr = np.concatenate([[0], np.cumsum(sizes)])
+    found = np.repeat(starts - indptr[:-1], sizes) + np.arange(indptr[-1])
+    taken = make_csr(matrix.data[found], matrix.indices[found], indptr, matrix.shape[1])
+    return taken, found
+
+
+def as_float32(values: Array) -> Array:
+    """Narrow values to the networks' type without overflow."""
+    return np.clip(values, -_LARGEST, _LARGEST).astype(np.float32, copy=False)

@@ -1,0 +1,187 @@
+"""The path that takes a label's score straight to its logit, past the network."""
+
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+
+from .._core.ordering import row_ranks
+from .._core.scores import Scores
+from .._core.sparse import (
+    BLOCK_ENTRIES,
+    locate,
+    segment_reduce,
+    spread,
+    stored_in,
+    with_data,
+)
+from .._core.training import TrainingSet
+from .._core.typing import Array
+from ._inputs import as_float32, scored_labels
+
+Calibration: TypeAlias = dict[str, Any]
+
+# Quantiles that grow denser toward the top scores, among which the cut falls.
+_LEVELS = np.arange(0, 8.01, 0.25)
+_MAX_ENTRIES = 150_000
+
+
+class Residual(NamedTuple):
+    """What is added to a network's logits.
+
+    Attributes
+    ----------
+    scored : csr_array of shape (n_samples, n_labels)
+        The term of each scored entry.
+    unscored : ndarray of shape (n_labels,)
+        The term of a label wherever it was not scored.
+    """
+
+    scored: sp.csr_array
+    unscored: Array
+
+
+def fit_logistic(features: Array, hits: Array, weight: Array | None) -> Array:
+    """Return the coefficients, then the intercept, of a ridge logistic regression."""
+    # Half a row of each class keeps the result finite where one class is missing.
+    weight = np.ones(len(hits)) if weight is None else weight
+    model = LogisticRegression(C=0.3, solver="newton-cholesky").fit(
+        np.vstack([features, np.zeros((2, features.shape[1]))]),
+        np.append(hits, [False, True]),
+        np.append(weight, [0.5, 0.5]),
+    )
+    return np.append(model.coef_, model.intercept_)
+
+
+def sample_rows(entries: sp.csr_array, rng: np.random.Generator) -> Array:
+    """Draw as many rows as a fit of a few dozen shared coefficients needs."""
+    n_rows = entries.shape[0]
+    size = int(np.ceil(n_rows * min(1, _MAX_ENTRIES / max(entries.nnz, 1))))
+    return np.sort(rng.choice(n_rows, size, replace=False))
+
+
+def unscored_logits(data: TrainingSet, scored: sp.csr_array) -> Array:
+    """Return the log-odds of each label being true where it was not scored."""
+    missed = data.positives - _label_sums(data, scored, stored_in(scored, data.y))
+    chances = np.maximum(data.total_weight - _label_sums(data, scored, 1.0), 0)
+    prior = np.clip(missed.mean(), 0.01, 0.5)
+    return logit((np.maximum(missed, 0) + prior) / (chances + 1)).astype(np.float32)
+
+
+def _label_sums(data: TrainingSet, matrix: sp.csr_array, values: Any) -> Array:
+    weights = 1.0 if data.weight is None else data.entry_weights(matrix)
+    values = np.broadcast_to(values * weights, matrix.nnz)
+    return np.bincount(matrix.indices, values, data.n_labels)
+
+
+def fit_calibration(
+    parts: list[Scores], data: TrainingSet, rng: np.random.Generator
+) -> Calibration:
+    """Learn one map, shared by all labels, from a score in its row to a logit.
+
+    A weight for each label cannot be learned from five positives, but this can: it is
+    a quadratic logistic model of a few descriptions of the entry.
+    """
+    scored = scored_labels(parts)
+    rows = sample_rows(scored, rng)
+    sample, sample_parts = data.take(rows), [part.take(rows) for part in parts]
+    state: Calibration = {
+        "knots": [_find_knots(part.entries.data) for part in sample_parts],
+        "positives": data.positives,
+        "unscored": unscored_logits(data, scored),
+    }
+    state["masses"] = [
+        _label_sums(data, part.entries, _row_shares(part.entries, knots)[2])
+        for part, knots in zip(parts, state["knots"], strict=True)
+    ]
+    entries, features = _describe(state, sample_parts, sample)
+    count = max(entries.nnz, 1)
+    state["mean"] = features.sum(axis=1, keepdims=True) / count
+    features -= state["mean"]
+    state["scale"] = np.sqrt((features**2).sum(axis=1, keepdims=True) / count) + 0.01
+    features /= state["scale"]
+    pairs = list(combinations_with_replacement(range(len(features)), 2))
+    # Shrinking the products makes the ridge hold them back more than the rest.
+    terms = [*features, *(features[i] * features[j] / 4 for i, j in pairs)]
+    coefs = fit_logistic(
+        np.array(terms).T, stored_in(entries, sample.y), sample.entry_weights(entries)
+    ).astype(np.float32)
+    n = len(features)
+    state["linear"], state["intercept"] = coefs[:n], coefs[-1]
+    state["quadratic"] = np.zeros((n, n), dtype=np.float32)
+    state["quadratic"][np.triu_indices(n)] = coefs[n:-1] / 4
+    return state
+
+
+def calibrate(
+    state: Calibration, parts: list[Scores], seen: TrainingSet | None = None
+) -> Residual:
+    """Give scored entries their logits; `seen` are these rows, if they were fitted."""
+    n_rows = parts[0].shape[0]
+    n_blocks = min(n_rows, sum(part.entries.nnz for part in parts) // BLOCK_ENTRIES + 1)
+    if n_blocks == 1:
+        return Residual(_calibrate_block(state, parts, seen), state["unscored"])
+    blocks = [
+        _calibrate_block(state, [p.take(rows) for p in parts], seen and seen.take(rows))
+        for rows in np.array_split(np.arange(n_rows), n_blocks)
+    ]
+    return Residual(sp.vstack(blocks, format="csr"), state["unscored"])
+
+
+def _calibrate_block(
+    state: Calibration, parts: list[Scores], seen: TrainingSet | None
+) -> sp.csr_array:
+    entries, features = _describe(state, parts, seen)
+    features = (features - state["mean"]) / state["scale"]
+    slopes = state["quadratic"] @ features + state["linear"][:, None]
+    return with_data(entries, (slopes * features).sum(axis=0) + state["intercept"])
+
+
+def _describe(
+    state: Calibration, parts: list[Scores], seen: TrainingSet | None
+) -> tuple[sp.csr_array, Array]:
+    """Return the scored entries, and their features as (n_features, n_entries)."""
+    entries = scored_labels(parts)
+    positives = state["positives"][entries.indices]
+    own: Any = 0.0
+    if seen is not None:
+        # A row must not find its own labels in the counts: a new row would not.
+        own = 1.0 if seen.weight is None else seen.entry_weights(entries)
+        positives = np.maximum(positives - own * stored_in(entries, seen.y), 0)
+    features = [np.log1p(positives)]
+    for part, knots, mass in zip(parts, state["knots"], state["masses"], strict=True):
+        columns = np.array(_describe_scores(part.entries, knots))
+        if len(parts) > 1:
+            # Position -1 is a column of zeros, for what this scorer did not score.
+            columns = np.pad(columns, [(0, 0), (0, 1)])[
+                :, locate(part.entries, entries)
+            ]
+        others = np.maximum(mass[entries.indices] - own * columns[0], 0)
+        features += [*columns, np.log1p(others)]
+    return entries, np.array(features, dtype=np.float32)
+
+
+def _describe_scores(entries: sp.csr_array, knots: Array) -> list[Array]:
+    level, top, share = _row_shares(entries, knots)
+    total = segment_reduce(np.add, np.expm1(level), entries.indptr)
+    closeness = 1 / np.sqrt(1.0 + row_ranks(entries))
+    return [share, level, top, spread(np.log1p(total), entries.indptr), closeness]
+
+
+def _row_shares(entries: sp.csr_array, knots: Array) -> tuple[Array, Array, Array]:
+    """Return each entry's level, its row's top level, and its share of that top."""
+    level = np.interp(as_float32(entries.data), *knots)
+    top = spread(segment_reduce(np.maximum, level, entries.indptr), entries.indptr)
+    return level, top, np.exp(level - top)
+
+
+def _find_knots(values: Array) -> Array:
+    """Tabulate a score's level: minus the log of the share of scores above it."""
+    quantiles = (
+        np.quantile(as_float32(values), -np.expm1(-_LEVELS)) if len(values) else [0]
+    )
+    distinct, first = np.unique(quantiles, return_index=True)
+    return np.array([distinct, _LEVELS[first]])

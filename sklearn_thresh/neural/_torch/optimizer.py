@@ -1,0 +1,74 @@
+"""NAdam, also for sparse gradients."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_BETA_1, _BETA_2, _EPSILON, _MOMENTUM_DECAY = 0.9, 0.999, 1e-8, 0.004
+
+
+class NAdam(torch.optim.Optimizer):
+    """`torch.optim.NAdam` at its defaults, with decoupled weight decay.
+
+    This one makes fewer passes over memory, and a sparse gradient touches only its
+    own rows, so that a step's cost does not grow with the number of labels.
+    """
+
+    def __init__(self, params: Iterable[Any], lr: float) -> None:
+        super().__init__(params, {"lr": lr, "weight_decay": 0.0})
+
+    @torch.no_grad()
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        with torch.enable_grad():
+            loss = closure() if closure else None
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                if parameter.grad is not None:
+                    self._step(parameter, parameter.grad, group)
+        return loss
+
+    def _step(self, parameter: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
+        state = self.state[parameter]
+        if not state:
+            state.update(step=0, momenta=1.0)
+            state["mean"], state["square"] = parameter.new_zeros(2, *parameter.shape)
+        state["step"] += 1
+        state["momenta"] *= _momentum(state["step"])
+        tables = parameter, state["mean"], state["square"]
+        if not gradient.is_sparse:
+            _update(tables, gradient, state, group)
+            return
+        gradient = gradient.coalesce()
+        rows = gradient.indices()[0]
+        parts = tuple(table.index_select(0, rows) for table in tables)
+        _update(parts, gradient.values(), state, group)
+        for table, part in zip(tables, parts, strict=True):
+            table.index_copy_(0, rows, part)
+
+
+def _momentum(step: int) -> float:
+    return _BETA_1 * (1 - 0.5 * 0.96 ** (step * _MOMENTUM_DECAY))
+
+
+def _update(
+    tables: tuple[Tensor, ...],
+    gradient: Tensor,
+    state: dict[str, Any],
+    group: dict[str, Any],
+) -> None:
+    """Take one step in place, using `gradient` as scratch space."""
+    values, mean, square = tables
+    step, momenta = state["step"], state["momenta"]
+    of_gradient = (1 - _momentum(step)) / (1 - momenta)
+    of_mean = _momentum(step + 1) / (1 - momenta * _momentum(step + 1))
+    correction = math.sqrt(1 - _BETA_2**step)
+    mean.lerp_(gradient, 1 - _BETA_1)
+    square.mul_(_BETA_2).addcmul_(gradient, gradient, value=1 - _BETA_2)
+    gradient.lerp_(mean, of_mean / (of_gradient + of_mean))
+    gradient.mul_(square.add((_EPSILON * correction) ** 2).rsqrt_())
+    if group["weight_decay"]:
+        values.mul_(1 - group["lr"] * group["weight_decay"])
+    values.add_(gradient, alpha=-group["lr"] * (of_gradient + of_mean) * correction)

@@ -1,0 +1,159 @@
+"""The skorch net that lives inside `fit`."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from skorch import NeuralNet
+from skorch.callbacks import EarlyStopping
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..._core.typing import Array
+from .._output import Tuner
+from .._rows import Batch, Batches
+from .._settings import Settings
+from .._weights import Weights
+from .module import Network, to_tensor
+from .monitor import Monitor, StopTraining
+from .optimizer import NAdam
+
+
+def train(
+    weights: Weights,
+    batches: tuple[Batches, Batches],
+    tuner: Tuner,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> tuple[Weights, dict[str, Array], int]:
+    """Train a copy of `weights`; return the best, the curves and the best epoch."""
+    network = Network(weights, *_centre_and_scale(batches[0], settings), settings, rng)
+    monitor = Monitor(tuner, settings)
+    net = _BatchNet(
+        network,
+        criterion=settings.criterion or CrossEntropy,
+        optimizer=settings.optimizer or NAdam,
+        lr=settings.learning_rate,
+        max_epochs=settings.max_iter,
+        dataset=lambda X, y: X,
+        train_split=lambda both: both,
+        iterator_train=lambda rows, batch_size: rows,
+        iterator_valid=lambda rows, batch_size: rows,
+        callbacks=[monitor, *map(_copy_callback, settings.skorch_callbacks or ())],
+        callbacks__print_log=None,
+        optimizer__param_groups=_decay_groups(settings.weight_decay),
+        device=_check_device(settings.device),
+        verbose=0,
+    ).initialize()
+    try:
+        _run(net, batches)
+    finally:
+        monitor.close()
+    return network.export(monitor.best_state), monitor.curves(), monitor.best_epoch
+
+
+def _run(net: NeuralNet, batches: tuple[Batches, Batches]) -> None:
+    """Do what `NeuralNet.fit` does, except swallow Ctrl-C."""
+    net.notify("on_train_begin", X=batches, y=None)
+    try:
+        net.fit_loop(batches)
+    except StopTraining:
+        pass
+    except KeyboardInterrupt:
+        # skorch's own early stopping ends training by pretending to be Ctrl-C.
+        stoppers = (c for _, c in net.callbacks_ if isinstance(c, EarlyStopping))
+        if not any(stopper.misses_ >= stopper.patience for stopper in stoppers):
+            raise
+    net.notify("on_train_end", X=batches, y=None)
+
+
+def _centre_and_scale(train: Batches, settings: Settings) -> tuple[Array | None, float]:
+    inputs = train.rows.inputs
+    n_rows, n_inputs = inputs.shape
+    centre = np.bincount(inputs.indices, inputs.data, n_inputs) / n_rows
+    square = np.einsum("i,i", inputs.data, inputs.data, dtype=np.float64) / n_rows
+    # Centring would give every embedding a gradient, and so undo sparse updates.
+    centred = settings.n_negatives is None
+    variance = max(square - centred * centre @ centre, 1e-4 * square)
+    scale = float(variance**-0.5) if variance > 1e-60 else 1.0
+    return centre.astype(np.float32) if centred else None, scale
+
+
+def _decay_groups(weight_decay: float) -> list[tuple[str, dict[str, float]]]:
+    return [("*", {"weight_decay": weight_decay})] if weight_decay else []
+
+
+def _copy_callback(callback: Any) -> Any:
+    """Keep the state of one fit out of the estimator's parameters."""
+    if isinstance(callback, tuple | list):
+        return callback[0], copy.copy(callback[1])
+    return copy.copy(callback)
+
+
+def _check_device(device: Any) -> torch.device:
+    try:
+        return torch.empty(0, device=device).device
+    except (AssertionError, RuntimeError, TypeError) as error:
+        raise ValueError(
+            f"device={device!r} cannot be used: {str(error).splitlines()[0]} "
+            "device='cpu' always works."
+        ) from error
+
+
+class CrossEntropy(nn.Module):
+    """Binary cross-entropy against the positions of the true cells."""
+
+    @torch.no_grad()
+    def forward(
+        self, logits: Tensor, true: Tensor, weight: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """Return the summed loss and its gradient, which is sigmoid(z) - y."""
+        losses = functional.softplus(logits)
+        losses.put_(true, -logits.take(true), accumulate=True)
+        gradient = logits.sigmoid()
+        gradient.put_(true, gradient.take(true) - 1)
+        if weight is not None:
+            losses *= weight
+            gradient *= weight
+        return losses.sum(), gradient
+
+
+class _BatchNet(NeuralNet):
+    """Takes whole sparse batches, and never makes their labels dense by default."""
+
+    def train_step_single(self, batch: Batch, **fit_params: Any) -> dict[str, Tensor]:
+        self.module_.train()
+        logits = self.module_(batch)
+        loss, gradient = self._loss(logits, batch)
+        if gradient is None:
+            (loss * batch.y.shape[1]).backward()
+        else:
+            logits.backward(gradient.div_(len(batch)))
+        return {"loss": loss, "y_pred": logits}
+
+    @torch.no_grad()
+    def validation_step(self, batch: Batch, **fit_params: Any) -> dict[str, Tensor]:
+        self.module_.eval()
+        logits = self.module_(batch)
+        return {"loss": self._loss(logits, batch)[0], "y_pred": logits}
+
+    def _loss(self, logits: Tensor, batch: Batch) -> tuple[Tensor, Tensor | None]:
+        """Return the mean loss of a cell, and the gradient of the sum if known."""
+        true = to_tensor(batch.find(batch.y), logits)
+        weight = None if batch.weight is None else to_tensor(batch.weight, logits)
+        n_cells = len(batch) * batch.y.shape[1]
+        if isinstance(self.criterion_, CrossEntropy):
+            total, gradient = self.criterion_(logits, true, weight)
+            return total / n_cells, gradient
+        target = torch.zeros_like(logits).put_(true, logits.new_ones(len(true)))
+        loss = self.criterion_(logits, target)
+        if loss.ndim:
+            return (loss if weight is None else loss * weight).sum() / n_cells, None
+        if weight is not None:
+            raise ValueError(
+                f"criterion={self.criterion_!r} returns one number, so it cannot honour "
+                "sample_weight, hierarchy_cost or n_negatives. Give it "
+                "reduction='none'."
+            )
+        return loss, None

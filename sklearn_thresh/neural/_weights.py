@@ -1,0 +1,99 @@
+"""A network's weights as plain arrays, and its forward pass in NumPy."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.sparse import segment_blocks, segment_ids, with_data
+from .._core.typing import Array
+from ._rows import Rows
+
+# Rows go dense this many cells at a time.
+_BLOCK_CELLS = 2**20
+
+
+class Weights(NamedTuple):
+    """Everything that training learns.
+
+    Attributes
+    ----------
+    embeddings : ndarray of shape (n_inputs, dim)
+    coefs, intercepts : list of ndarray
+        The layers after the embeddings; each of `coefs` is (n_out, n_in). With no
+        `coefs`, the embedded row plus the one intercept is the logit.
+    gains : ndarray of shape (n_labels,)
+        The factor on each label's residual where it was scored.
+    links : csr_array of shape (n_inputs, n_inputs) or None
+        The share of each score that is added to a parent's.
+    """
+
+    embeddings: Array
+    coefs: list[Array]
+    intercepts: list[Array]
+    gains: Array
+    links: sp.csr_array | None
+
+
+def random_layers(
+    dim: int, n_labels: int, rng: np.random.Generator
+) -> tuple[list[Array], list[Array]]:
+    """Return two hidden layers that keep their input's size, and a silent output."""
+    coefs = [random_table((dim, dim), np.sqrt(2 / dim), rng) for _ in range(2)]
+    coefs.append(np.zeros((n_labels, dim), dtype=np.float32))
+    return coefs, [np.zeros(len(coef), dtype=np.float32) for coef in coefs]
+
+
+def random_table(shape: tuple[int, int], std: float, rng: np.random.Generator) -> Array:
+    """Draw normal weights without a float64 copy."""
+    table = rng.standard_normal(shape, dtype=np.float32)
+    table *= np.float32(std)
+    return table
+
+
+def logit_blocks(
+    weights: Weights, rows: Rows, *, scored_only: bool
+) -> Iterator[Array | sp.csr_array]:
+    """Yield the logits of runs of rows: dense, or sparse for the scored labels only."""
+    scored = rows.residual.scored
+    if scored_only:
+        size = _BLOCK_CELLS // weights.embeddings.shape[1] + 1
+        runs = [run for run, _, _ in segment_blocks(scored.indptr, size)]
+    else:
+        step = _BLOCK_CELLS // scored.shape[1] + 1
+        runs = [slice(start, start + step) for start in range(0, len(rows), step)]
+    forward = _scored_logits if scored_only else _all_logits
+    for run in runs:
+        yield forward(weights, rows if len(runs) == 1 else rows.take(run))
+
+
+def _hidden(weights: Weights, inputs: sp.csr_array) -> Array:
+    if weights.links is not None:
+        inputs = inputs + inputs @ weights.links
+    hidden = inputs @ weights.embeddings
+    for coef, intercept in zip(weights.coefs[:-1], weights.intercepts, strict=False):
+        hidden = np.maximum(hidden @ coef.T + intercept, 0)
+    return hidden
+
+
+def _all_logits(weights: Weights, rows: Rows) -> Array:
+    scored, unscored = rows.residual
+    logits = _hidden(weights, rows.inputs)
+    if weights.coefs:
+        logits = logits @ weights.coefs[-1].T
+    logits += weights.intercepts[-1]
+    cells = segment_ids(scored.indptr), scored.indices
+    of_scored = logits[cells] + weights.gains[scored.indices] * scored.data
+    logits += unscored
+    logits[cells] = of_scored
+    return logits
+
+
+def _scored_logits(weights: Weights, rows: Rows) -> sp.csr_array:
+    scored = rows.residual.scored
+    labels = scored.indices
+    hidden = _hidden(weights, rows.inputs)[segment_ids(scored.indptr)]
+    logits = np.einsum("ij,ij->i", hidden, weights.coefs[-1][labels])
+    logits += weights.intercepts[-1][labels] + weights.gains[labels] * scored.data
+    return with_data(scored, logits)
