@@ -17,13 +17,18 @@ Result = TypeVar("Result")
 
 
 def make_folds(
-    cv: Any, y: sp.csr_array, groups: Array | None = None, random_state: Seed = None
+    cv: Any,
+    y: sp.csr_array,
+    groups: Array | None = None,
+    random_state: Seed = None,
+    kept: Array | None = None,
 ) -> list[Fold]:
     """Return the (train, test) row indices that a `cv` parameter stands for.
 
     An integer means shuffled iterative stratification. It gives fewer folds if there
     are too few rows or groups, and none if no split is possible. A splitter's or an
-    iterable's test rows may overlap, and need not cover all rows.
+    iterable's test rows may overlap, and need not cover all rows. If `y` holds only
+    the user's rows that the mask `kept` marks, an iterable still counts all of them.
     """
     n_rows = y.shape[0]
     if isinstance(cv, Integral):
@@ -42,7 +47,9 @@ def make_folds(
     if hasattr(cv, "split"):
         target = y.toarray().ravel() if y.shape[1] == 1 else y
         cv = cv.split(np.empty((n_rows, 1)), target, groups)
-    folds = [(_check_rows(a, n_rows), _check_rows(b, n_rows)) for a, b in cv]
+        kept = None
+    kept = np.ones(n_rows, dtype=bool) if kept is None else kept
+    folds = [(_check_rows(a, kept), _check_rows(b, kept)) for a, b in cv]
     if not folds:
         raise ValueError("cv gave no folds. A generator works only once: pass a list.")
     return folds
@@ -89,14 +96,14 @@ def _set_apart(is_test: Array) -> Fold:
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
-def _check_rows(given: Any, n_rows: int) -> Array:
-    rows = np.asarray(given)
+def _check_rows(given: Any, kept: Array) -> Array:
+    rows, n_rows = np.asarray(given), len(kept)
     if rows.dtype == bool and rows.shape == (n_rows,):
         rows = np.flatnonzero(rows)
     is_index = rows.ndim == 1 and rows.dtype.kind in "iu" and len(rows) > 0
-    if not (is_index and rows.min() >= 0 and rows.max() < n_rows):
+    if not (is_index and rows.min() >= 0 and rows.max() < n_rows and kept[rows].any()):
         raise ValueError(
             f"Each side of a fold in cv must hold row indices from 0 to {n_rows - 1}, "
-            f"which count only rows of non-zero weight; got {rows!r}."
+            f"not all of zero weight; got {rows!r}."
         )
-    return rows
+    return (np.cumsum(kept) - 1)[rows[kept[rows]]]

@@ -56,7 +56,7 @@ def count_rows(value: Any) -> int | None:
     """Return the length of a matrix, frame or list, and None for anything else."""
     if isinstance(value, list | tuple):
         return len(value)
-    shape = getattr(value, "shape", ())
+    shape: Any = getattr(value, "shape", ())
     return shape[0] if len(shape) else None
 
 
@@ -219,22 +219,23 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
 
     def _fit_and_score(self, data: Examples) -> MatrixLike:
         rows, scores = self._fit_checked(data)._held_out_scores(data)
-        order = np.argsort(rows)
-        if not np.array_equal(rows[order], np.arange(data.y.shape[0])):
+        if not np.array_equal(rows, np.arange(data.y.shape[0])):
             raise ValueError(
                 f"cv={self.cv!r} does not test every row exactly once, which "
                 "fit_transform needs. Use an integer or a k-fold splitter."
             )
-        return self._format(scores[order])
+        return self._format(scores)
 
     def _held_out_scores(self, data: Examples) -> tuple[Array, MatrixLike]:
-        """Return some rows' indices, and their scores by models fitted without them."""
+        """Return sorted row indices, and their scores by models that lack them."""
         refuse_single_group(data)
         folds = make_folds(self.cv, data.y, data.groups, self.random_state)
         if not folds:
             return np.arange(1), self._score(data.X)
         blocks = map_folds(partial(_score_fold, clone(self), data), folds, self.n_jobs)
-        return np.concatenate([test for _, test in folds]), stack_scores(blocks)
+        rows = np.concatenate([test for _, test in folds])
+        order = np.argsort(rows, kind="stable")
+        return rows[order], stack_scores(blocks)[order]
 
     def _new_scores(self, X: MatrixLike) -> MatrixLike:
         check_is_fitted(self)

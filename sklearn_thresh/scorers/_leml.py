@@ -26,7 +26,7 @@ class LEMLScorer(BaseScorer):
     ----------
     n_components : int, default=128
         Rank of the model; at most the number of rows, features or labels is used.
-    alpha : float, default=1.0
+    alpha : float, default=2.0
         Strength of the penalty, which suits rows of unit length such as TF-IDF.
     fit_intercept : bool, default=True
         Whether each label has an unpenalised offset, which LEML as published lacks.
@@ -73,14 +73,14 @@ class LEMLScorer(BaseScorer):
     >>> X, y = [[1, 0], [0, 1]] * 5, [[1, 1, 0], [0, 0, 1]] * 5
     >>> scorer = LEMLScorer(top_k=2, sparse_output=False, random_state=0).fit(X, y)
     >>> scorer.transform([[1, 0]]).round(1)
-    array([[0.9, 0.9, 0. ]], dtype=float32)
+    array([[0.8, 0.8, 0. ]], dtype=float32)
     """
 
     def __init__(
         self,
         n_components: int = 128,
         *,
-        alpha: float = 1.0,
+        alpha: float = 2.0,
         fit_intercept: bool = True,
         top_k: int | None = 100,
         max_iter: int = 10,

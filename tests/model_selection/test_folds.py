@@ -28,6 +28,12 @@ def test_splitters_and_iterables():
     assert (train.tolist(), test.tolist()) == ([2, 3, 4, 5], [0, 1])
 
 
+def test_listed_indices_count_the_rows_that_were_dropped():
+    kept = np.array([1, 0, 1, 1, 0, 1, 1, 1], dtype=bool)
+    [(train, test)] = make_folds([([0, 1, 2, 7], [3, 4, 5])], Y, kept=kept)
+    assert (train.tolist(), test.tolist()) == ([0, 1, 5], [2, 3])
+
+
 @pytest.mark.parametrize(
     "cv", [1, True, 0.5, None, "prefit", [], [([0], [6])], [([0], [])], [([-1], [0])]]
 )

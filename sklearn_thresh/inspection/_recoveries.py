@@ -1,0 +1,119 @@
+"""The labels on which two thresholders disagree."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.names import column_order
+from .._core.scores import Scores
+from .._core.sparse import canonical_csr, locate, segment_ids, stored_in
+from .._core.targets import check_indicator
+from .._core.typing import Array, MatrixLike
+from ..base import BaseThresholder
+from ..meta._voting import label_scores
+
+
+def label_recoveries(
+    thresholder: BaseThresholder,
+    baseline: BaseThresholder,
+    X: MatrixLike,
+    y: MatrixLike = None,
+    *,
+    rows: MatrixLike = None,
+    label_names: MatrixLike = None,
+) -> dict[str, Array]:
+    """List the labels that a thresholder adds or removes against a baseline.
+
+    Parameters
+    ----------
+    thresholder, baseline : thresholder
+        Both fitted, on the same labels.
+    X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        Scores.
+    y : {array-like, sparse matrix} of shape (n_samples, n_labels), default=None
+        The true labels, to tell which changes are right.
+    rows : int or array-like of int, default=None
+        Positions of the rows to look at; by default all.
+    label_names : array-like of shape (n_labels,), default=None
+        By default the thresholder's `classes_`.
+
+    Returns
+    -------
+    dict of ndarray of shape (n_changes,)
+        Columns ready for ``pandas.DataFrame``, by row and then by falling score: "row",
+        "label", "score" (0 if not scored; the mean of several scorers'), "scaled_score"
+        (over the row's highest), "change" ("added" or "removed") and, given `y`,
+        "correct".
+
+    Examples
+    --------
+    >>> from sklearn_thresh import RCut, SCut
+    >>> from sklearn_thresh.inspection import label_recoveries
+    >>> X, y = [[0.9, 0.6], [0.1, 0.4]], [[1, 1], [0, 1]]
+    >>> changes = label_recoveries(RCut(1).fit(X, y), SCut(0.5).fit(X, y), X, y)
+    >>> changes["change"], changes["score"], changes["correct"]
+    (array(['removed', 'added'], dtype='<U7'), array([0.6, 0.4]), array([False,  True]))
+    """
+    for name, model in {"thresholder": thresholder, "baseline": baseline}.items():
+        if not isinstance(model, BaseThresholder):
+            raise ValueError(f"{name} must be a fitted thresholder; got {model!r}.")
+    scores = thresholder._check_scores(X)
+    names = _check_label_names(label_names, thresholder.classes_)
+    shape = scores.shape[0], len(names)
+    chosen = _check_rows(rows, shape[0])
+
+    known = thresholder._known_names(of_scores=False)
+    before = _select_rows(baseline, baseline._check_scores(X), chosen)
+    theirs = baseline._known_names(of_scores=False)
+    # A frame's columns were put in each model's own order; an array's are as given.
+    order = column_order(theirs, known, input_name="baseline")
+    if order is not None and hasattr(X, "columns"):
+        before = before[:, order]
+    changes = canonical_csr(_select_rows(thresholder, scores, chosen) - before)
+
+    plain = Scores.of_entries(label_scores(scores.take(chosen), shape[1]))
+    places, added = segment_ids(changes.indptr), changes.data > 0
+    table = {
+        "row": chosen[places],
+        "label": names[changes.indices],
+        "score": _values_at(plain, changes),
+        "scaled_score": _values_at(plain.scaled("max"), changes),
+        "change": np.where(added, "added", "removed"),
+    }
+    if y is not None:
+        truth = check_indicator(y, labels=known)
+        if truth.shape != shape:
+            raise ValueError(f"y has shape {truth.shape}; X calls for {shape}.")
+        table["correct"] = stored_in(changes, truth[chosen]) == added
+    listing = np.lexsort((-table["score"], places))
+    return {name: column[listing] for name, column in table.items()}
+
+
+def _check_label_names(label_names: MatrixLike, classes: Array) -> Array:
+    names = classes if label_names is None else np.asarray(label_names)
+    if names.shape != classes.shape:
+        raise ValueError(
+            f"label_names has shape {names.shape}, and there are {len(classes)} labels."
+        )
+    return names
+
+
+def _check_rows(rows: MatrixLike, n_rows: int) -> Array:
+    chosen = np.arange(n_rows) if rows is None else np.atleast_1d(rows)
+    is_index = chosen.ndim == 1 and chosen.dtype.kind in "iu" and len(chosen) > 0
+    if not (is_index and chosen.min() >= -n_rows and chosen.max() < n_rows):
+        raise ValueError(
+            f"rows must be one or more positions among {n_rows} rows; got {rows!r}."
+        )
+    return chosen % n_rows
+
+
+def _select_rows(model: BaseThresholder, scores: Scores, rows: Array) -> sp.csr_array:
+    if model._needs_whole_batch:
+        return model._select(scores)[rows]
+    return model._select(scores.take(rows))
+
+
+def _values_at(scores: Scores, cells: sp.csr_array) -> Array:
+    # A cell that is not stored is located at -1, and so reads the appended zero.
+    values = scores.entries.data
+    return np.append(values, values.dtype.type(0))[locate(scores.entries, cells)]

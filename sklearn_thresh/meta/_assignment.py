@@ -1,0 +1,144 @@
+"""Choosing for each label among several methods, by their held-out predictions."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.output import stack_rows
+from .._core.sparse import keep_entries, segment_ids, stored_in
+from .._core.training import TrainingSet
+from .._core.typing import Array
+from ..metrics._counts import Counts, label_counts, row_counts
+from ..metrics._objective import Objective
+from ..model_selection._folds import Fold
+
+_MAX_ROUNDS = 50
+_TOLERANCE = 1e-12
+
+
+def mix(parts: list[sp.csr_array], assignments: Array) -> sp.csr_array:
+    """Take each label's column from the matrix that `assignments` names."""
+    first, *others = (
+        keep_entries(part, assignments[part.indices] == index)
+        for index, part in enumerate(parts)
+    )
+    return sum(others, first)
+
+
+class Comparison:
+    """What each method predicted for each fold's held-out rows.
+
+    Attributes
+    ----------
+    label_values : ndarray of shape (n_methods, n_labels)
+        The objective's value for each label alone, averaged over the folds.
+    """
+
+    def __init__(
+        self,
+        predictions: list[list[sp.csr_array]],
+        data: TrainingSet,
+        folds: list[Fold],
+        objective: Objective,
+    ) -> None:
+        self.objective = objective
+        self.rows = data.take(np.concatenate([test for _, test in folds]))
+        self.stacked = [stack_rows(by_fold) for by_fold in predictions]
+        self.counts = [
+            label_counts(self.rows.y, each, self.rows.weight) for each in self.stacked
+        ]
+        self.label_values = np.zeros((len(predictions), data.n_labels))
+        for (_, test), answers in zip(
+            folds, zip(*predictions, strict=True), strict=True
+        ):
+            rows = data.take(test)
+            for values, answer in zip(self.label_values, answers, strict=True):
+                counts = label_counts(rows.y, answer, rows.weight)
+                values += objective._value(counts) / len(folds)
+
+    def best_assignments(self) -> Array:
+        """Start from the best single method, and move labels while that gains.
+
+        Where the objective is a sum over labels, the first round finds its maximum.
+        """
+        n_methods, n_labels = self.label_values.shape
+        uniform = [np.full(n_labels, method) for method in range(n_methods)]
+        assignments = max(uniform, key=self._value)
+        for _ in range(_MAX_ROUNDS):
+            better = self._improve(assignments)
+            if better is None:
+                break
+            assignments = better
+        return assignments
+
+    def _improve(self, assignments: Array) -> Array | None:
+        find_gains = self._row_gains if self.objective._by_row else self._label_gains
+        gains = find_gains(assignments)
+        best, gain = gains.argmax(axis=0), gains.max(axis=0)
+        movers = np.argsort(-gain, kind="stable")[: np.sum(gain > _TOLERANCE)]
+        current = self._value(assignments)
+        # Each gain assumes that no other label moves, so try fewer until they add up.
+        while len(movers):
+            trial = assignments.copy()
+            trial[movers] = best[movers]
+            if self._value(trial) > current:
+                return trial
+            movers = movers[: len(movers) // 2]
+        return None
+
+    def _value(self, assignments: Array) -> float:
+        objective, rows = self.objective, self.rows
+        if objective._by_row:
+            return objective._score(rows.y, mix(self.stacked, assignments), rows.weight)
+        own = _chosen(self.label_values, assignments)
+        value = objective._label_shares(rows.positives) @ own
+        if objective._pooled_share:
+            pooled = self._mixed_counts(assignments).pooled()
+            value += objective._pooled_share * objective._value(pooled)
+        return float(value)
+
+    def _mixed_counts(self, assignments: Array) -> Counts:
+        return self.counts[0]._replace(
+            tp=_chosen([each.tp for each in self.counts], assignments),
+            predicted=_chosen([each.predicted for each in self.counts], assignments),
+        )
+
+    def _label_gains(self, assignments: Array) -> Array:
+        """Return the gain of moving each label, alone, to each method."""
+        objective = self.objective
+        gains = self.label_values - _chosen(self.label_values, assignments)
+        gains *= objective._label_shares(self.rows.positives)
+        if objective._pooled_share:
+            now = self._mixed_counts(assignments)
+            pooled = now.pooled()
+            for gain, other in zip(gains, self.counts, strict=True):
+                moved = pooled._replace(
+                    tp=pooled.tp + other.tp - now.tp,
+                    predicted=pooled.predicted + other.predicted - now.predicted,
+                )
+                change = objective._value(moved) - objective._value(pooled)
+                gain += objective._pooled_share * change
+        return gains
+
+    def _row_gains(self, assignments: Array) -> Array:
+        """Return the same for an objective that averages over rows."""
+        y, value = self.rows.y, self.objective._value
+        now = mix(self.stacked, assignments)
+        counts = row_counts(y, now)
+        gains = np.zeros_like(self.label_values)
+        for gain, other in zip(gains, self.stacked, strict=True):
+            flips = other - now
+            rows = segment_ids(flips.indptr)
+            before = Counts(*(each[rows] for each in counts[:3]), counts.total)
+            after = before._replace(
+                tp=before.tp + flips.data * stored_in(flips, y),
+                predicted=before.predicted + flips.data,
+            )
+            change = value(after) - value(before)
+            if self.rows.weight is not None:
+                change *= self.rows.weight[rows]
+            gain += np.bincount(flips.indices, change, y.shape[1])
+        return gains / self.rows.total_weight
+
+
+def _chosen(by_method: Array | list[Array], assignments: Array) -> Array:
+    return np.asarray(by_method)[assignments, np.arange(len(assignments))]

@@ -1,0 +1,178 @@
+"""One thresholder for each fold, voting."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.decision import Decision
+from .._core.ordering import top_k
+from .._core.output import stack_rows
+from .._core.params import check_number, check_option
+from .._core.scores import Scores
+from .._core.sparse import canonical_csr, with_data
+from .._core.training import TrainingSet
+from .._core.typing import Array, Seed
+from ..base import BaseThresholder
+from ..cuts import CSCut, SCut
+from ..metrics._named import Metric
+from ..metrics._objective import Objective
+from ..scorers._base import row_blocks
+from ..scorers._top import top_positive
+from ._members import check_member
+from ._voting import count_votes, decide_by_votes, fit_folds, wrapper_folds
+
+# In a soft vote, each model's probabilities beyond a row's highest count as zero.
+_SOFT_TOP_K = 200
+
+
+class EnsembleThresholder(BaseThresholder):
+    """Fit a thresholder on each fold of the rows, and let the models vote.
+
+    A row's labels depend on other rows only if the thresholder's do.
+
+    Parameters
+    ----------
+    thresholder : thresholder
+        Any thresholder, or a search such as
+        :class:`~sklearn.model_selection.RandomizedSearchCV` around one, which then runs
+        in each fold.
+    cv : int, splitter or iterable, default=10
+        The folds. An integer means shuffled iterative stratification.
+    voting : {"hard", "soft"}, default="hard"
+        "hard" counts the models that select a label. "soft" averages their
+        `predict_proba`, over each model's 200 likeliest labels for a row.
+    threshold : float or "auto", default="auto"
+        The share of the votes, or the mean probability, that selects a label. "auto"
+        means half of the votes, or a `CSCut` of the held-out probabilities.
+    metric : str or objective, default="f1_micro_macro"
+        What to maximise. It reaches a thresholder whose own `metric` is the default.
+    min_labels : int, default=0
+        Fewest labels in a row, filled by votes and then by score.
+    max_labels : int or None, default=None
+        Most labels in a row.
+    sparse_output : bool or "auto", default="auto"
+        Whether predictions are sparse; "auto" follows the `y` seen in `fit`.
+    n_jobs : int, default=None
+        Number of folds fitted at once. The result does not depend on it.
+    random_state : int, RandomState or None, default=None
+        Seed of the folds, and of a thresholder or search that has none.
+
+    Attributes
+    ----------
+    thresholders_ : list of thresholders
+        One for each fold; of a search, the best.
+    validation_scores_ : ndarray of shape (n_folds,)
+        Each one's `metric` on the rows that it did not see.
+    cut_ : thresholder
+        The cut of the mean probabilities, for a soft vote.
+
+    Examples
+    --------
+    >>> from sklearn_thresh import CSCut, EnsembleThresholder
+    >>> scores = [[0.9, 0.1], [0.6, 0.3], [0.2, 0.4], [0.3, 0.1]] * 3
+    >>> y = [[1, 0], [1, 1], [0, 1], [0, 0]] * 3
+    >>> ensemble = EnsembleThresholder(CSCut(shrinkage=0), cv=3).fit(scores, y)
+    >>> ensemble.predict([[0.3, 0.3]])
+    array([[0, 1]], dtype=int32)
+    """
+
+    def __init__(
+        self,
+        thresholder: Any,
+        *,
+        cv: Any = 10,
+        voting: str = "hard",
+        threshold: float | str = "auto",
+        metric: Metric = "f1_micro_macro",
+        min_labels: int = 0,
+        max_labels: int | None = None,
+        sparse_output: bool | str = "auto",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.thresholder = thresholder
+        self.cv = cv
+        self.voting = voting
+        self.threshold = threshold
+        self.metric = metric
+        self.min_labels = min_labels
+        self.max_labels = max_labels
+        self.sparse_output = sparse_output
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    @property
+    def _needs_whole_batch(self) -> bool:
+        members = getattr(self, "thresholders_", [])
+        return any(member._needs_whole_batch for member in members)
+
+    @property
+    def _takes_several_scorers(self) -> bool:
+        return check_member(self.thresholder, "thresholder")._takes_several_scorers
+
+    def _check_params(self) -> None:
+        inner = check_member(self.thresholder, "thresholder")
+        check_option("voting", self.voting, ("hard", "soft"))
+        check_number(
+            "threshold", self.threshold, low=0, high=1, closed="right", also=["auto"]
+        )
+        if self.voting == "soft" and not hasattr(inner, "predict_proba"):
+            raise ValueError(
+                f"voting='soft' needs predict_proba, which {inner!r} lacks. Use a "
+                "network, or voting='hard'."
+            )
+
+    def _fit(self, data: TrainingSet, objective: Objective) -> None:
+        self._check_params()
+        folds = wrapper_folds(self, data)
+        fits = fit_folds(self.thresholder, self, data, folds)
+        self.thresholders_ = [fit.model for fit in fits]
+        held_out = (data.take(test) for _, test in folds)
+        self.validation_scores_ = np.array(
+            [
+                objective._score(rows.y, fit.selection, rows.weight)
+                for rows, fit in zip(held_out, fits, strict=True)
+            ]
+        )
+        if self.voting == "soft":
+            self._fit_cut(data, [test for _, test in folds])
+
+    def _fit_cut(self, data: TrainingSet, tests: list[Array]) -> None:
+        """Fit the cut of a soft vote on each model's held-out probabilities."""
+        pairs = zip(self.thresholders_, tests, strict=True)
+        blocks = [_probabilities(model, data.scores.take(t)) for model, t in pairs]
+        data = replace(
+            data.take(np.concatenate(tests)),
+            scores=Scores.of_entries(stack_rows(blocks)),
+            score_names=None,
+        )
+        cut = CSCut() if self.threshold == "auto" else SCut(self.threshold)
+        names = "metric", "min_labels", "max_labels"
+        cut.set_params(**{name: getattr(self, name) for name in names})
+        self.cut_ = cut._fit_checked(data)
+
+    def _decide(self, scores: Scores) -> Decision:
+        n_voters = len(self.thresholders_)
+        if hasattr(self, "cut_"):
+            each = (_probabilities(model, scores) for model in self.thresholders_)
+            total = canonical_csr(sum(each, next(each)))
+            mean = with_data(total, total.data / n_voters)
+            return self.cut_._decide(Scores.of_entries(mean))
+        share = 0.5 if self.threshold == "auto" else float(self.threshold)
+        # The slack keeps 0.28 of 25 votes at 7.
+        needed = max(math.ceil(share * n_voters - 1e-9), 1)
+        return decide_by_votes(count_votes(self.thresholders_, scores), needed, scores)
+
+
+def _probabilities(model: Any, scores: Scores) -> sp.csr_array:
+    blocks = []
+    for rows in row_blocks(*scores.shape):
+        block = model.predict_proba(scores.matrix[rows])
+        if sp.issparse(block):
+            blocks.append(top_k(canonical_csr(block), _SOFT_TOP_K))
+        else:
+            blocks.append(top_positive(block, _SOFT_TOP_K))
+    return stack_rows(blocks)
