@@ -1,0 +1,72 @@
+"""Whole pipelines on real data: a grid search on bibtex, and tags from raw text.
+
+python -m benchmarks.pipelines FOLDER
+
+FOLDER holds bibtex/{X,Y}_{train,test}.npz and cooking/cooking.{train,valid}.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.svm import LinearSVC
+
+from sklearn_thresh import CSCut, MultiLabelThresholdClassifier, SCut, ThresNetCSS
+from sklearn_thresh.datasets import load_fasttext_file
+from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
+from sklearn_thresh.scorers import KNeighborsScorer
+
+from ._common import load_split, print_row
+from ._f1 import F1_NAMES, f1_scores
+
+
+def report(name, model, X, y, X_test, y_test):
+    started = time.perf_counter()
+    predicted = model.fit(X, y).predict(X_test)
+    seconds = f"{time.perf_counter() - started:.0f}"
+    print_row(name, [*f1_scores(y_test, predicted), seconds])
+
+
+def grid_search(folder):
+    data = load_split(folder, "X")
+    cut = SCut(metric="f1_micro")
+    steps = {"tfidf": TfidfTransformer(), "scorer": KNeighborsScorer(), "cut": cut}
+    pipe = Pipeline(list(steps.items()))
+    candidates = [
+        CSCut(metric="f1_micro"),
+        ThresNetCSS(metric="f1_micro", random_state=0),
+    ]
+    cv = MultiLabelStratifiedKFold(3, random_state=0)
+    search = GridSearchCV(pipe, {"cut": candidates}, scoring="f1_micro", cv=cv)
+    print_row("bibtex, TF-IDF and kNN", [*F1_NAMES, "seconds"])
+    report("one tuned global cut", pipe, *data)
+    report("GridSearchCV", search, *data)
+    print(f"The search chose {search.best_params_['cut']}.\n")
+
+
+def raw_text(folder):
+    train = load_fasttext_file(folder / "cooking.train")
+    # Tags that only the test rows have must count as missed.
+    test = load_fasttext_file(folder / "cooking.valid")
+    names = sorted({*train.target_names, *test.target_names})
+    train, test = (
+        load_fasttext_file(folder / f"cooking.{part}", target_names=names)
+        for part in ("train", "valid")
+    )
+    data = train.data, train.target, test.data, test.target
+    svm = OneVsRestClassifier(LinearSVC(random_state=0))
+    model = make_pipeline(TfidfVectorizer(), svm)
+    tagger = MultiLabelThresholdClassifier(model, random_state=0)
+    print_row("cooking, raw text and linear SVMs", [*F1_NAMES, "seconds"])
+    report("MultiLabelThresholdClassifier", tagger, *data)
+    untuned = tagger.predict_scores(test.data) > 0
+    print_row("the same SVMs, cut at 0", f1_scores(test.target, untuned))
+
+
+if __name__ == "__main__":
+    grid_search(Path(sys.argv[1]) / "bibtex")
+    raw_text(Path(sys.argv[1]) / "cooking")

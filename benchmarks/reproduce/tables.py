@@ -1,0 +1,125 @@
+"""Tables 2 and 3: single models, hybrids and ensembles on real scores."""
+
+import math
+
+from sklearn.base import clone
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.pipeline import make_pipeline
+
+from sklearn_thresh import EnsembleThresholder, SCut, ThresNetCSS
+from sklearn_thresh._core.inputs import check_training_set
+from sklearn_thresh._core.scores import check_scores
+from sklearn_thresh.datasets import load_xmc_file
+from sklearn_thresh.meta._assignment import Comparison, mix
+from sklearn_thresh.meta._voting import count_votes, decide_by_votes
+from sklearn_thresh.metrics import FBeta
+from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
+from sklearn_thresh.scorers import KNeighborsScorer, LEMLScorer
+
+from .._common import load_split, print_row
+from .._f1 import F1_NAMES, f1_scores
+from .protocol import css_cut, published_nets, searched
+
+# The paper is about large label sets.
+FEWEST_LABELS = 100
+SCORERS = {"kNN": KNeighborsScorer(), "LEML": LEMLScorer(random_state=0)}
+
+
+def load(folder):
+    """Return a folder's features and labels, or None if it holds no dataset."""
+    if (folder / "X_train.npz").exists():
+        return load_split(folder, "X")
+    paths = [next(folder.glob(f"*{part}*.txt"), None) for part in ("train", "test")]
+    if None in paths:
+        return None
+    train, test = map(load_xmc_file, paths)
+    return train.data, train.target, test.data, test.target
+
+
+def score(scorer, X, y, X_test):
+    """Return held-out scores of the training rows, and scores of the test rows."""
+    pipe = make_pipeline(TfidfTransformer(), scorer)
+    return pipe.fit_transform(X, y), pipe.transform(X_test)
+
+
+def fit_ensemble(member, folds, scores, y, n_jobs):
+    ensemble = EnsembleThresholder(
+        member, cv=folds, min_labels=1, n_jobs=n_jobs, random_state=0
+    )
+    return ensemble.fit(scores, y)
+
+
+def fit_and_predict(model, scores, y, test_scores):
+    return model.fit(scores, y).predict(test_scores)
+
+
+def assign_labels(pair, folds, data):
+    """Choose between two ensembles' methods as HybridThresholder does for macro-F1."""
+    held_out = [data.scores.take(test) for _, test in folds]
+    predictions = [
+        [m._select(s) for m, s in zip(each.thresholders_, held_out, strict=True)]
+        for each in pair
+    ]
+    comparison = Comparison(predictions, data, folds, FBeta(average="macro"))
+    return comparison.best_assignments()
+
+
+def ten_rows(ensembles, folds, scores, y, test_scores):
+    """Predict in each of the paper's ten ways, from one set of fold models."""
+    data, test = check_training_set(scores, y), check_scores(test_scores)
+    nets = [name for name in ensembles if name != "CSS"]
+    assignments = {
+        net: assign_labels([ensembles["CSS"], ensembles[net]], folds, data)
+        for net in nets
+    }
+    rows = {}
+    for form in ("single", "ensemble"):
+        votes = {}
+        for name, each in ensembles.items():
+            best = each.thresholders_[each.validation_scores_.argmax()]
+            voters = [best] if form == "single" else each.thresholders_
+            votes[name] = count_votes(voters, test)
+        for net in nets:
+            votes[f"CSS+{net}"] = mix([votes["CSS"], votes[net]], assignments[net])
+        for name, counted in votes.items():
+            decision = decide_by_votes(counted, math.ceil(len(voters) / 2), test)
+            rows[f"{name} ({form})"] = decision.limited(1, None).indicator()
+    return rows
+
+
+def predict_all(scores, y, test_scores, protocol, memory, n_jobs):
+    """Return the test predictions of the paper's ten rows, and of two that it lacks."""
+    splitter = MultiLabelStratifiedKFold(protocol.n_folds, random_state=0)
+    folds = list(splitter.split(scores, y))
+    members = {"CSS": css_cut()}
+    for name, net in published_nets(protocol.max_iter).items():
+        members[name] = searched(net, protocol.n_trials)
+    fit = memory.cache(fit_ensemble, ignore=["n_jobs"])
+    ensembles = {name: fit(m, folds, scores, y, n_jobs) for name, m in members.items()}
+    rows = ten_rows(ensembles, folds, scores, y, test_scores)
+    others = {
+        "S-cut tuned for micro-F1": SCut(metric="f1_micro", min_labels=1),
+        "ThresNetCSS() with our defaults": ThresNetCSS(min_labels=1, random_state=0),
+    }
+    for name, model in others.items():
+        rows[name] = memory.cache(fit_and_predict)(model, scores, y, test_scores)
+    return rows
+
+
+def run(root, protocol, memory, n_jobs):
+    """Print a table for each dataset in `root`, or for `root` if it is one."""
+    for folder in [root, *sorted(path for path in root.iterdir() if path.is_dir())]:
+        dataset = load(folder)
+        if dataset is None:
+            continue
+        X, y, X_test, y_test = dataset
+        if y.shape[1] < FEWEST_LABELS:
+            print(f"\n{folder.name} is left out: it has only {y.shape[1]} labels.")
+            continue
+        for scorer_name, scorer in SCORERS.items():
+            print()
+            print_row(f"{folder.name}, {scorer_name} scores", F1_NAMES)
+            scores, test_scores = memory.cache(score)(clone(scorer), X, y, X_test)
+            rows = predict_all(scores, y, test_scores, protocol, memory, n_jobs)
+            for name, predicted in rows.items():
+                print_row(name, f1_scores(y_test, predicted))

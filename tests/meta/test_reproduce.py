@@ -1,0 +1,53 @@
+"""The reproduction shares fold models between its rows; that must change nothing."""
+
+import pytest
+import scipy.sparse as sp
+from joblib import Memory
+from numpy.testing import assert_array_equal
+
+from benchmarks.reproduce import synthetic, tables
+from benchmarks.reproduce.protocol import Protocol, css_cut
+from sklearn_thresh import EnsembleThresholder, HybridThresholder, SCut
+from sklearn_thresh.datasets import make_label_scores
+from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
+
+TINY = Protocol(2, 1, 1, 1, error_rates=(0.0,), synthetic_shape=(110, 30))
+
+
+@pytest.fixture
+def data():
+    scores, y = make_label_scores(300, 12, 9, 0.7, noise=0.4, random_state=0)
+    return scores[:200], y[:200], scores[200:]
+
+
+def test_shared_rows_equal_the_estimators(data):
+    scores, y, test = data
+    folds = list(MultiLabelStratifiedKFold(4, random_state=0).split(scores, y))
+    members = {"CSS": css_cut(), "S": SCut(metric="f1_micro")}
+    fitted = {
+        n: tables.fit_ensemble(m, folds, scores, y, 1) for n, m in members.items()
+    }
+    rows = tables.ten_rows(fitted, folds, scores, y, test)
+    shared = {"cv": folds, "min_labels": 1}
+    hybrid = HybridThresholder(
+        list(members.values()), ensemble=True, metric="f1_macro", **shared
+    )
+    expected = {"CSS+S": hybrid, "CSS": EnsembleThresholder(css_cut(), **shared)}
+    for name, model in expected.items():
+        predicted = model.fit(scores, y).predict(test)
+        assert_array_equal(rows[f"{name} (ensemble)"].toarray(), predicted)
+    assert set(hybrid.assignments_) == {0, 1}
+
+
+def test_a_second_run_fits_nothing(data, tmp_path, monkeypatch):
+    scores, y, test = map(sp.csr_array, data)
+
+    def run():
+        memory = Memory(tmp_path, verbose=0)
+        rows = tables.predict_all(scores, y, test, TINY, memory, None)
+        return synthetic.run(TINY, memory), [row.nnz for row in rows.values()]
+
+    first = run()
+    monkeypatch.delattr("sklearn_thresh.base.BaseThresholder._fit_checked")
+    assert run() == first
+    assert len(first[1]) == 12
