@@ -1,6 +1,7 @@
 """Thresholders that are neural networks. Only fitting imports torch."""
 
+from ._csnet import CSNet
 from ._thresnet import ThresNet
 from ._thresnet_css import ThresNetCSS
 
-__all__ = ["ThresNet", "ThresNetCSS"]
+__all__ = ["CSNet", "ThresNet", "ThresNetCSS"]

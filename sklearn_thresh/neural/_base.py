@@ -27,6 +27,8 @@ from ._rows import Batches, Rows
 from ._settings import Settings
 from ._weights import Weights, logit_blocks
 
+_MAX_CONTENDERS = 2**23
+
 
 class BaseNet(BaseThresholder):
     """A network that is trained by torch and predicts by NumPy."""
@@ -44,6 +46,7 @@ class BaseNet(BaseThresholder):
     criterion: Any
     skorch_callbacks: Sequence[Any] | None
     device: Any
+    mixed_precision: bool | str
     verbose: int
     random_state: Seed
 
@@ -131,6 +134,8 @@ class BaseNet(BaseThresholder):
         check_number("n_iter_no_change", self.n_iter_no_change, low=1, integer=True)
         check_number("verbose", self.verbose, low=0, integer=True, also=[False, True])
         check_option("early_stopping", self.early_stopping, (True, "score", False))
+        check_option("mixed_precision", self.mixed_precision, ("auto", True, False))
+        self._check_torch_objects()
         monitors = {True: "valid_loss", "score": "valid_score", False: None}
         return Settings(
             self.learning_rate,
@@ -142,8 +147,22 @@ class BaseNet(BaseThresholder):
             self.criterion,
             self.skorch_callbacks,
             self.device,
+            self.mixed_precision,
             self.verbose,
         )
+
+    def _check_torch_objects(self) -> None:
+        for name in "optimizer", "criterion":
+            value = getattr(self, name)
+            if not (value is None or callable(value)):
+                raise ValueError(
+                    f"{name} must be None or a torch class; got {value!r}."
+                )
+        if not isinstance(self.skorch_callbacks, list | tuple | None):
+            raise ValueError(
+                "skorch_callbacks must be None or a list of skorch callbacks; got "
+                f"{self.skorch_callbacks!r}."
+            )
 
     def _hold_out(
         self, data: TrainingSet, objective: Objective, seed: int
@@ -207,7 +226,8 @@ class BaseNet(BaseThresholder):
             cut = tuner.tune(logits)
             taken = logits.data >= cut.threshold + cut.offsets[logits.indices]
             is_settled = taken.sum() < logits.nnz / 2 and not tuner.falls_short(cut)
-            if is_settled or scored_only or per_row >= logits.shape[1]:
+            widest = min(logits.shape[1], _MAX_CONTENDERS // len(rows))
+            if is_settled or scored_only or per_row >= widest:
                 return cut
             per_row *= 8
 

@@ -13,7 +13,7 @@ from .._core.scores import Scores
 from .._core.sparse import locate, with_data
 from .._core.training import TrainingSet
 from ..cuts._cscut import CSCut
-from ._cut_path import Cut, fit_cut, fit_slope, margins, reach_of, thresholds_of
+from ._cut_path import decide, fit_cut, fit_slope, margins, reach_of, thresholds_of
 from ._embedding import EmbeddingNet
 from ._inputs import scored_labels
 from ._output import Tuner, lift_ancestors
@@ -29,6 +29,7 @@ class CorrectingNet(EmbeddingNet):
     """Adds a cut's margins, or a calibration of the scores, to the logits."""
 
     cut: Any
+    follows_cut_: bool
     residual_gain: float | str
 
     def _check_settings(self) -> Settings:
@@ -71,12 +72,12 @@ class CorrectingNet(EmbeddingNet):
             self.history_["valid_score"][0] = cut_value
 
     def _choose_cut(self, train: TrainingSet, tuner: Tuner) -> tuple[Any, float]:
-        """Set `cut_` to the best on validation rows; return it unfitted, and its value."""
+        """Keep the best cut on validation rows; return it unfitted, and its value."""
         trials = []
         for scorer in self._scorers_to_try():
             self.cut_scorer_ = scorer
             merged = self._for_cut(train)
-            for cut in self._cuts_to_try(merged.scores, tuner):
+            for cut in self._cuts_to_try(merged.scores):
                 self.cut_ = fit_cut(cut, merged)
                 value = tuner.measure(self._decide_as_cut(tuner.valid.scores))
                 trials.append((value, cut, self.cut_, scorer))
@@ -87,7 +88,7 @@ class CorrectingNet(EmbeddingNet):
         n_scorers = len(self.signed_scorers_)
         return [0] if n_scorers == 1 else [None, *range(n_scorers)]
 
-    def _cuts_to_try(self, scores: Scores, tuner: Tuner) -> list[Any]:
+    def _cuts_to_try(self, scores: Scores) -> list[Any]:
         if self.cut is not None:
             return [self.cut]
         scalings = [self.scaling]
@@ -95,7 +96,7 @@ class CorrectingNet(EmbeddingNet):
             scalings = ["sigmoid" if scores.signed else "max"]
             if self.residual_gain == "learned":
                 scalings = [None] if scores.signed else [None, "max"]
-        limits = {"min_labels": self.min_labels, "max_labels": self.max_labels}
+        limits: Any = {"min_labels": self.min_labels, "max_labels": self.max_labels}
         return [CSCut(scaling=s, metric=self.metric, **limits) for s in scalings]
 
     def _for_cut(self, data: TrainingSet) -> TrainingSet:
@@ -160,12 +161,10 @@ class CorrectingNet(EmbeddingNet):
         return Residual(with_data(found, logits), state["unscored"])
 
     def _decide_as_cut(self, scores: Scores) -> Decision:
-        cut: Cut = self.cut_
         merged = self._merge(self._split_scorers(scores))
         if self.ancestors_ is None:
-            decision = cut._decide(cut._scale(merged))
-            return decision.limited(cut.min_labels, cut.max_labels)
-        values = lift_ancestors(margins(cut, merged), self.ancestors_)
+            return decide(self.cut_, merged)
+        values = lift_ancestors(margins(self.cut_, merged), self.ancestors_)
         return Decision(values, values.data >= 0)
 
     def _decide(self, scores: Scores) -> Decision:

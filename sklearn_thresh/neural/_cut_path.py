@@ -8,13 +8,15 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from .._core.decision import Decision
+from .._core.names import name_some
 from .._core.scores import Scores
 from .._core.sparse import stored_in, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ..cuts._cscut import CSCut
 from ..cuts._scut import SCut
-from ._inputs import as_float32
+from ._inputs import as_float32, differ
 from ._residual import fit_logistic
 
 Cut = SCut | CSCut
@@ -31,12 +33,18 @@ def fit_cut(cut: Any, data: TrainingSet) -> Cut:
     if inner is cut:
         return clone(cut)._fit_checked(data)
     check_is_fitted(inner)
-    if len(inner.classes_) != data.n_labels:
+    known = inner._known_names(of_scores=False)
+    if len(inner.classes_) != data.n_labels or differ(known, data.label_names):
         raise ValueError(
-            f"cut was fitted on {len(inner.classes_)} labels, but y has "
-            f"{data.n_labels}. Fit it on the same labels."
+            f"cut was fitted on the labels {name_some(inner.classes_)}, which are not "
+            f"the {data.n_labels} columns of y. Give both the same, in the same order."
         )
     return inner
+
+
+def decide(cut: Cut, scores: Scores) -> Decision:
+    """Return a cut's choice from unscaled scores, within its own row limits."""
+    return cut._decide(cut._scale(scores)).limited(cut.min_labels, cut.max_labels)
 
 
 def thresholds_of(cut: Cut) -> Array:

@@ -9,7 +9,6 @@ import scipy.sparse as sp
 from sklearn.utils import check_array
 
 from .._core.names import name_some
-from .._core.output import check_dense_size
 from .._core.params import check_number, check_option, is_option, make_rng
 from .._core.scores import Scores
 from .._core.sparse import with_data
@@ -19,9 +18,10 @@ from .._core.typing import Array, MatrixLike
 from ..metrics._hierarchy import check_hierarchy, with_ancestors
 from ..metrics._objective import Objective
 from ._base import BaseNet
+from ._inputs import differ
 from ._output import Tuner
 from ._settings import Settings
-from ._weights import Weights, random_layers, random_table
+from ._weights import Weights, check_trainable, cooccurrence_embeddings, random_layers
 
 # Above this many labels, "auto" trains on candidates with narrow embeddings.
 MANY_LABELS = 20_000
@@ -104,11 +104,11 @@ class EmbeddingNet(BaseNet):
         if not self._resumes:
             super()._remember_input(data)
             return
-        names = data.label_names
         known = self.n_features_in_, len(self.classes_)
-        renamed = names is not None and self.classes_.dtype == object
-        if (data.scores.shape[1], data.n_labels) != known or (
-            renamed and list(names) != list(self.classes_)
+        if (
+            (data.scores.shape[1], data.n_labels) != known
+            or differ(self._known_names(of_scores=False), data.label_names)
+            or differ(self._known_names(of_scores=True), data.score_names)
         ):
             raise ValueError(
                 f"warm_start needs the {known[0]} score columns and the labels of the "
@@ -140,7 +140,11 @@ class EmbeddingNet(BaseNet):
         if not self._resumes:
             self.split_seed_ = int(rng.integers(2**31))
         train, tuner = self._hold_out(data, objective, self.split_seed_)
-        start = self._resumed_weights() if self._resumes else self._new_weights(rng)
+        start = (
+            self._resumed_weights()
+            if self._resumes
+            else self._new_weights(train.y, rng)
+        )
         start = start._replace(links=self._start_links(parents, start.links))
         self._fit_net(
             data, train, tuner, start, settings._replace(ancestors=ancestors), rng
@@ -185,7 +189,7 @@ class EmbeddingNet(BaseNet):
             )
         return self._weights
 
-    def _new_weights(self, rng: np.random.Generator) -> Weights:
+    def _new_weights(self, y: sp.csr_array, rng: np.random.Generator) -> Weights:
         n_labels = len(self.classes_)
         given = None if self.embeddings is None else self._check_embeddings()
         if given is not None:
@@ -194,14 +198,11 @@ class EmbeddingNet(BaseNet):
             dim = 32 if n_labels > MANY_LABELS else 128
         else:
             dim = int(self.embedding_dim)
-        # Training holds six copies: the start, the weights, the best and NAdam's.
-        shape = self.n_features_in_ + n_labels + 2 * dim, dim
-        check_dense_size(shape, 6 * 4, "Lower embedding_dim.")
+        n_rows = self.n_features_in_ + n_labels + 2 * dim
+        check_trainable((n_rows, dim), "Lower embedding_dim.")
         coefs, intercepts = random_layers(dim, n_labels, rng)
-        if given is None:
-            table = random_table((self.n_features_in_, dim), 0.1, rng)
-        else:
-            table = np.tile(given, (self.n_features_in_ // len(given), 1))
+        table = cooccurrence_embeddings(y, dim, rng) if given is None else given
+        table = np.tile(table, (self.n_features_in_ // len(table), 1))
         return Weights(table, coefs, intercepts, np.ones(n_labels, np.float32), None)
 
     def _check_embeddings(self) -> Array:

@@ -64,3 +64,8 @@ def take_rows(matrix: sp.csr_array, rows: Array) -> tuple[sp.csr_array, Array]:
 def as_float32(values: Array) -> Array:
     """Narrow values to the networks' type without overflow."""
     return np.clip(values, -_LARGEST, _LARGEST).astype(np.float32, copy=False)
+
+
+def differ(known: Array | None, given: Array | None) -> bool:
+    """Tell whether two sets of columns both have names, and other ones."""
+    return known is not None and given is not None and list(known) != list(given)

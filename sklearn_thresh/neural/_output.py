@@ -49,6 +49,9 @@ def contenders(logits: Array | sp.csr_array, per_row: int, fewest: int) -> sp.cs
         sample = logits[:: len(logits) // 16 + 1]
         rank = per_row * len(sample)
         floor = np.partition(sample, -rank, axis=None)[-rank]
+        # Equal logits, such as those of unseen labels, could be nearly all of them.
+        if (sample >= floor).sum() > 2 * rank:
+            floor = np.nextafter(floor, np.float32(np.inf))
     return above(logits, floor, fewest)
 
 
@@ -69,7 +72,7 @@ def lift_ancestors(values: sp.csr_array, ancestors: sp.csr_array) -> sp.csr_arra
     np.maximum.at(highest, places, np.append(data, spread(data, reached.indptr)))
     labels = distinct % values.shape[1]
     depths = ancestors.indptr[labels + 1] - ancestors.indptr[labels]
-    highest += 1e-9 * np.abs(np.nan_to_num(highest)) / (1 + depths)
+    highest += 1e-9 * np.abs(highest) / (1 + depths)
     highest += np.finfo(np.float64).tiny / (1 + depths)
     return make_csr(
         highest, labels, np.searchsorted(distinct, row_starts), values.shape[1]

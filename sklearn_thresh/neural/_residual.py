@@ -108,10 +108,10 @@ def fit_calibration(
     terms = [*features, *(features[i] * features[j] / 4 for i, j in pairs)]
     coefs = fit_logistic(
         np.array(terms).T, stored_in(entries, sample.y), sample.entry_weights(entries)
-    ).astype(np.float32)
+    )
     n = len(features)
     state["linear"], state["intercept"] = coefs[:n], coefs[-1]
-    state["quadratic"] = np.zeros((n, n), dtype=np.float32)
+    state["quadratic"] = np.zeros((n, n))
     state["quadratic"][np.triu_indices(n)] = coefs[n:-1] / 4
     return state
 
@@ -137,7 +137,8 @@ def _calibrate_block(
     entries, features = _describe(state, parts, seen)
     features = (features - state["mean"]) / state["scale"]
     slopes = state["quadratic"] @ features + state["linear"][:, None]
-    return with_data(entries, (slopes * features).sum(axis=0) + state["intercept"])
+    logits = np.einsum("ij,ij->j", slopes, features) + state["intercept"]
+    return with_data(entries, logits.astype(np.float32))
 
 
 def _describe(
@@ -161,7 +162,7 @@ def _describe(
             ]
         others = np.maximum(mass[entries.indices] - own * columns[0], 0)
         features += [*columns, np.log1p(others)]
-    return entries, np.array(features, dtype=np.float32)
+    return entries, np.array(features)
 
 
 def _describe_scores(entries: sp.csr_array, knots: Array) -> list[Array]:

@@ -103,13 +103,14 @@ class Batches:
             factors.append(pairs.data)
         if self.data.weight is not None:
             weight = self.data.weight[chosen]
-            by_pair = pairs is not None
-            factors.append(spread(weight, pairs.indptr) if by_pair else weight[:, None])
+            factors.append(
+                weight[:, None] if pairs is None else spread(weight, pairs.indptr)
+            )
         if settings.hierarchy_cost:
             wrong = count_wrong_ancestors(y, settings.ancestors, pairs)
             factors.append(1 + settings.hierarchy_cost * wrong)
-        weight = math.prod(factors).astype(np.float32) if factors else None
-        return Batch(rows, y, pairs, weight)
+        product = np.asarray(math.prod(factors), dtype=np.float32) if factors else None
+        return Batch(rows, y, pairs, product)
 
 
 def draw_pairs(

@@ -18,6 +18,7 @@ class Settings(NamedTuple):
     criterion: Any
     skorch_callbacks: Sequence[Any] | None
     device: Any
+    mixed_precision: bool | str
     verbose: int
     dropout: float = 0.0
     input_dropout: float = 0.0

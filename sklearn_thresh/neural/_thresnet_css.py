@@ -9,7 +9,135 @@ from ._correcting import CorrectingNet
 
 
 class ThresNetCSS(CorrectingNet):
-    """Correct a per-label cut from the pattern of all of a row's scores."""
+    """Correct a per-label cut from the pattern of all of a row's scores.
+
+    It is a :class:`ThresNet` to whose logits each label's own score is added. By
+    default it predicts as its cut does, unless it does better on validation rows. `X`
+    may hold several scorers' scores side by side.
+
+    Parameters
+    ----------
+    cut : SCut, CSCut or a FrozenEstimator of one, default=None
+        The cut to start from, with its own scaling. By default a `CSCut` for `metric`;
+        validation rows then choose between raw and max-scaled scores.
+    residual_gain : float or "learned", default="learned"
+        A number multiplies the score's margin over the cut, and 1 is the paper's form.
+        "learned" fits the path from a score to its logit instead, and keeps the cut
+        unless the network beats it on the validation rows.
+    embedding_dim : int or "auto", default="auto"
+        Width of the embeddings and the two hidden layers. "auto" is that of
+        `embeddings` if given, 32 above 20,000 labels, and otherwise 128.
+    threshold : float or "auto", default="auto"
+        The probability from which a label is selected. "auto" tunes it for `metric` on
+        the validation rows; 0.5 is the paper's.
+    scaling : {"auto", "max", "sigmoid"} or None, default="auto"
+        Applied to each scorer's scores before the embeddings. "auto" is "max" for non-
+        negative scores and "sigmoid" for signed ones.
+    metric : str or objective, default="f1_micro_macro"
+        What the threshold is tuned for and `score` reports; see :ref:`metrics`.
+    min_labels : int, default=0
+        A row with fewer labels is filled up with its likeliest other ones.
+    max_labels : int, default=None
+        A row with more labels keeps its likeliest ones.
+    sparse_output : bool or "auto", default="auto"
+        Whether predictions are sparse; "auto" follows the `y` given to `fit`.
+    embeddings : array-like of shape (n_labels, embedding_dim), default=None
+        Label embeddings to start from. By default labels that are true together start
+        out alike.
+    freeze_embeddings : bool, default=False
+        Whether the embeddings stay as they start.
+    hierarchy : dict or matrix of shape (n_labels, n_labels), default=None
+        Each child label's parent or parents, or a 1 at ``[child, parent]``. It becomes
+        a sparse first layer, which passes a learned share of each score to the parents.
+    hierarchy_cost : float, default=0.0
+        Extra weight in the loss of a wrong label, for each of its ancestors that is
+        wrong too.
+    include_ancestors : bool, default=False
+        Whether predicted and true labels bring their ancestors with them, which makes
+        `metric` hierarchical.
+    n_negatives : int, "auto" or None, default="auto"
+        A number trains on candidates: each row's scored and true labels, and so many
+        random others. Only scored labels are then predicted. None uses all labels.
+        "auto" is 16 above 20,000 labels, and otherwise None.
+    dropout : float, default=0.2
+        Share of the last hidden layer that a training step drops.
+    input_dropout : float, default=0.2
+        Share of the scores that a training step hides from the embeddings.
+    learning_rate : float, default=0.003
+        The optimizer's step size.
+    weight_decay : float, default=0.0
+        Passed to the optimizer. By default it is decoupled from the gradient.
+    batch_size : int or "auto", default="auto"
+        Rows in a step. "auto" is a sixteenth of the training rows, from 16 to 256.
+    max_iter : int, default=100
+        The most epochs.
+    early_stopping : bool or "score", default=True
+        True keeps the epoch of least validation loss, "score" that of the best
+        validation `metric`, and False the last of `max_iter`.
+    validation_fraction : float, default=0.15
+        Share of the rows held out, unless neither `early_stopping` nor `threshold`
+        needs any.
+    n_iter_no_change : int, default=5
+        Epochs without a gain of 0.1% after which training stops.
+    optimizer : torch.optim.Optimizer subclass, default=None
+        By default NAdam. Training on candidates needs one that takes sparse gradients.
+    criterion : torch.nn.Module or subclass, default=None
+        A loss of logits and 0/1 targets; by default binary cross-entropy. To be
+        weighted, it must return one value for each cell.
+    skorch_callbacks : list of skorch callbacks, default=None
+        For example a learning rate schedule. Each fit uses shallow copies.
+    device : str or torch.device, default="cpu"
+        Where to train. Prediction is always on the CPU.
+    mixed_precision : bool or "auto", default="auto"
+        Whether training's large matrix products round to bfloat16. "auto" does so on
+        CPUs with AVX-512 BF16. Weights and predictions stay float32.
+    warm_start : bool, default=False
+        Whether `fit` goes on from the last fit's weights, on the same columns.
+    verbose : int, default=0
+        Above 0, show a progress bar.
+    random_state : int or RandomState, default=None
+        Fixes the split, the first weights, the batches and dropout.
+
+    Attributes
+    ----------
+    cut_ : SCut or CSCut
+        The fitted cut.
+    follows_cut_ : bool
+        Whether the network showed no gain. `cut_` was then refitted on all rows, and
+        makes the predictions.
+    embeddings_ : ndarray of shape (n_scorers * n_labels, embedding_dim)
+        The label embeddings.
+    coefs_, intercepts_ : list of 3 ndarray
+        The dense layers, each of which computes ``h @ coef.T + intercept``.
+    hierarchy_weights_ : csr_array or None
+        The sparse first layer, which computes ``s + s @ hierarchy_weights_``.
+    threshold_ : float
+        The probability from which a label is selected.
+    logit_offsets_ : ndarray of shape (n_labels,)
+        Added to the threshold's logit for each label. They are 0 unless `metric`
+        averages over labels and the threshold is tuned.
+    history_ : dict of ndarray of shape (n_iter_ + 1,)
+        "train_loss", "valid_loss" and "valid_score"; index 0 is before training.
+    best_epoch_ : int
+        The index in `history_` of the weights that were kept.
+    n_iter_ : int
+        Number of epochs run.
+
+    See Also
+    --------
+    CSCut : The cut alone.
+
+    Examples
+    --------
+    >>> from sklearn_thresh import ThresNetCSS
+    >>> from sklearn_thresh.datasets import make_label_scores
+    >>> scores, y = make_label_scores(
+    ...     500, n_labels=60, n_patterns=4, sparsity=0.8, fpr=0.1, random_state=0
+    ... )
+    >>> net = ThresNetCSS(max_iter=10, random_state=0).fit(scores[:400], y[:400])
+    >>> net.score(scores[400:], y[400:]) > net.cut_.score(scores[400:], y[400:])
+    True
+    """
 
     def __init__(
         self,
@@ -42,6 +170,7 @@ class ThresNetCSS(CorrectingNet):
         criterion: Any = None,
         skorch_callbacks: Sequence[Any] | None = None,
         device: Any = "cpu",
+        mixed_precision: bool | str = "auto",
         warm_start: bool = False,
         verbose: int = 0,
         random_state: Seed = None,
@@ -74,6 +203,7 @@ class ThresNetCSS(CorrectingNet):
         self.criterion = criterion
         self.skorch_callbacks = skorch_callbacks
         self.device = device
+        self.mixed_precision = mixed_precision
         self.warm_start = warm_start
         self.verbose = verbose
         self.random_state = random_state

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from .._core.output import check_dense_size
 from .._core.sparse import segment_blocks, segment_ids, with_data
 from .._core.typing import Array
 from ._rows import Rows
@@ -36,6 +37,13 @@ class Weights(NamedTuple):
     links: sp.csr_array | None
 
 
+def check_trainable(shape: tuple[int, int], advice: str) -> None:
+    """Refuse weights whose training would not fit in memory."""
+    # The start, the weights, the best so far, the gradient and two moments.
+    advice = f"Training keeps six copies of the weights. {advice}"
+    check_dense_size((6, *shape), 4, advice)
+
+
 def random_layers(
     dim: int, n_labels: int, rng: np.random.Generator
 ) -> tuple[list[Array], list[Array]]:
@@ -43,6 +51,27 @@ def random_layers(
     coefs = [random_table((dim, dim), np.sqrt(2 / dim), rng) for _ in range(2)]
     coefs.append(np.zeros((n_labels, dim), dtype=np.float32))
     return coefs, [np.zeros(len(coef), dtype=np.float32) for coef in coefs]
+
+
+def cooccurrence_embeddings(
+    y: sp.csr_array, dim: int, rng: np.random.Generator
+) -> Array:
+    """Return a random projection of the labels' co-occurrence, in rows of equal size.
+
+    Labels that are true together start out alike. Unlike scores, `y` has no noise.
+    """
+    codes = random_table((y.shape[1], dim), 0.05, rng)
+    truth = with_data(y, np.ones(y.nnz, dtype=np.float32))
+    mean = np.bincount(y.indices, minlength=y.shape[1]).astype(np.float32) @ codes
+    table = np.zeros_like(codes)
+    # Blocks of rows no larger than the table keep memory flat in their number.
+    step = max(len(table), 4096)
+    for start in range(0, y.shape[0], step):
+        block = truth[start : start + step]
+        table += block.T @ (block @ codes - mean / y.shape[0])
+    sizes = np.sqrt(np.einsum("ij,ij->i", table, table) / dim)
+    table /= np.maximum(sizes, 1e-3)[:, None]
+    return np.add(table, codes, out=table)
 
 
 def random_table(shape: tuple[int, int], std: float, rng: np.random.Generator) -> Array:

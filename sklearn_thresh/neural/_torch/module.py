@@ -8,45 +8,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..._core.sparse import make_csr, segment_ids, spread, with_data
+from ..._core.sparse import make_csr, spread, with_data
 from ..._core.typing import Array
 from .._inputs import take_rows
 from .._rows import Batch
 from .._settings import Settings
 from .._weights import Weights
+from .products import PairProducts, SparseProduct, dense_product, to_tensor
 
 # From this share of stored scores on, a dense product beats summing embeddings.
 _DENSE_SHARE = 0.08
-
-
-def to_tensor(values: Array, like: Tensor) -> Tensor:
-    """Put an array on the device of `like`; on the CPU nothing is copied."""
-    return torch.from_numpy(values).to(like.device)
-
-
-def _sum_rows(matrix: Any, table: Tensor) -> Tensor:
-    """Multiply the rows of a CSR matrix, or the columns of a CSC one, by `table`."""
-    return functional.embedding_bag(
-        to_tensor(matrix.indices, table),
-        table,
-        to_tensor(matrix.indptr, table),
-        mode="sum",
-        per_sample_weights=to_tensor(matrix.data, table),
-        include_last_offset=True,
-    )
-
-
-class _SparseProduct(torch.autograd.Function):
-    """An embedding bag whose backward pass is one too, and so needs no sort."""
-
-    @staticmethod
-    def forward(ctx: Any, matrix: sp.csr_array, table: Tensor) -> Tensor:
-        ctx.matrix = matrix
-        return _sum_rows(matrix, table.detach())
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, _sum_rows(ctx.matrix.tocsc(), gradient.contiguous())
 
 
 class Network(nn.Module):
@@ -54,6 +25,8 @@ class Network(nn.Module):
 
     Both steps are linear, so `export` folds them into the next layer.
     """
+
+    centre: Tensor | None
 
     def __init__(
         self,
@@ -66,6 +39,7 @@ class Network(nn.Module):
         super().__init__()
         self.settings, self.scale, self.rng = settings, scale, rng
         self.sparse = settings.n_negatives is not None
+        self.mixed = bool(settings.mixed_precision)
         self.link_pattern = weights.links
         self.register_buffer("centre", None if centre is None else torch.tensor(centre))
         self.embeddings = _parameter(weights.embeddings, settings.train_embeddings)
@@ -109,7 +83,7 @@ class Network(nn.Module):
         logits = self._read_out(hidden, batch.pairs, unscored)
         if not self.settings.has_residual:
             return logits
-        gains = 1 + self._look_up(self.extra_gains, scored.indices).squeeze(1)
+        gains = 1 + self._per_entry(self.extra_gains, scored)
         terms = gains * to_tensor(scored.data, gains)
         terms = terms - to_tensor(unscored[scored.indices], gains)
         return logits.put_(to_tensor(batch.find(scored), gains), terms, accumulate=True)
@@ -127,13 +101,13 @@ class Network(nn.Module):
             inputs = with_data(inputs, inputs.data * mask)
         table = self.embeddings
         if self.sparse:
-            used, places = np.unique(inputs.indices, return_inverse=True)
-            narrow = make_csr(inputs.data, places, inputs.indptr, len(used))
-            hidden = _SparseProduct.apply(narrow, self._look_up(table, used))
+            used, narrow = _narrow(inputs)
+            hidden = SparseProduct.apply(narrow, _look_up(table, used))
         elif inputs.nnz > _DENSE_SHARE * inputs.shape[0] * inputs.shape[1]:
-            hidden = to_tensor(inputs.toarray(), table) @ table
+            rows = to_tensor(inputs.toarray(), table)
+            hidden = dense_product(rows, table, mixed=self.mixed)
         else:
-            hidden = _SparseProduct.apply(inputs, table)
+            hidden = SparseProduct.apply(inputs, table)
         if self.link_pattern is not None:
             hidden = hidden + self._embed_parents(inputs)
         if self.centre is not None:
@@ -157,26 +131,36 @@ class Network(nn.Module):
         self, hidden: Tensor, pairs: sp.csr_array | None, unscored: Array
     ) -> Tensor:
         if pairs is None:
+            if self.coefs:
+                hidden = dense_product(hidden, self.coefs[-1].T, mixed=self.mixed)
             intercept = self.intercepts[-1].squeeze(1) + to_tensor(unscored, hidden)
-            if not self.coefs:
-                return hidden + intercept
-            return functional.linear(hidden, self.coefs[-1], intercept)
-        labels = pairs.indices
-        hidden = hidden.index_select(0, to_tensor(segment_ids(pairs.indptr), hidden))
-        logits = (hidden * self._look_up(self.coefs[-1], labels)).sum(dim=1)
-        logits = logits + self._look_up(self.intercepts[-1], labels).squeeze(1)
-        return logits + to_tensor(unscored[labels], hidden)
+            return hidden.add_(intercept)
+        used, narrow = _narrow(pairs)
+        logits = PairProducts.apply(narrow, hidden, _look_up(self.coefs[-1], used))
+        intercepts = self._per_entry(self.intercepts[-1], pairs)
+        return logits + intercepts + to_tensor(unscored[pairs.indices], hidden)
 
-    def _look_up(self, table: Tensor, rows: Array) -> Tensor:
-        indices = to_tensor(rows.astype(np.int64), table)
+    def _per_entry(self, column: Tensor, entries: sp.csr_array) -> Tensor:
+        """Look up the label of each entry in a table of one column."""
         if self.sparse:
-            return functional.embedding(indices, table, sparse=True)
-        return table.squeeze(1).gather(0, indices)[:, None]
+            return _look_up(column, entries.indices).squeeze(1)
+        return column.squeeze(1).gather(0, to_tensor(entries.indices, column).long())
 
     def _dropout_mask(self, shape: Any, rate: float) -> Array:
         # A private generator keeps a fit reproducible under threads, on any device.
         kept = self.rng.random(shape, dtype=np.float32) >= rate
         return kept * np.float32(1 / (1 - rate))
+
+
+def _narrow(matrix: sp.csr_array) -> tuple[Array, sp.csr_array]:
+    """Return the columns in use, and the matrix without the others."""
+    used, places = np.unique(matrix.indices, return_inverse=True)
+    return used, make_csr(matrix.data, places, matrix.indptr, len(used))
+
+
+def _look_up(table: Tensor, rows: Array) -> Tensor:
+    """Take rows, in such a way that only they get a gradient."""
+    return functional.embedding(to_tensor(rows, table).long(), table, sparse=True)
 
 
 def _parameter(values: Array, trainable: bool = True) -> nn.Parameter:

@@ -15,9 +15,10 @@ from .._output import Tuner
 from .._rows import Batch, Batches
 from .._settings import Settings
 from .._weights import Weights
-from .module import Network, to_tensor
+from .module import Network
 from .monitor import Monitor, StopTraining
 from .optimizer import NAdam
+from .products import has_fast_bfloat16, to_tensor
 
 
 def train(
@@ -28,6 +29,9 @@ def train(
     rng: np.random.Generator,
 ) -> tuple[Weights, dict[str, Array], int]:
     """Train a copy of `weights`; return the best, the curves and the best epoch."""
+    device = _check_device(settings.device)
+    if settings.mixed_precision == "auto":
+        settings = settings._replace(mixed_precision=has_fast_bfloat16(device))
     network = Network(weights, *_centre_and_scale(batches[0], settings), settings, rng)
     monitor = Monitor(tuner, settings)
     net = _BatchNet(
@@ -43,7 +47,7 @@ def train(
         callbacks=[monitor, *map(_copy_callback, settings.skorch_callbacks or ())],
         callbacks__print_log=None,
         optimizer__param_groups=_decay_groups(settings.weight_decay),
-        device=_check_device(settings.device),
+        device=device,
         verbose=0,
     ).initialize()
     try:
@@ -152,8 +156,8 @@ class _BatchNet(NeuralNet):
             return (loss if weight is None else loss * weight).sum() / n_cells, None
         if weight is not None:
             raise ValueError(
-                f"criterion={self.criterion_!r} returns one number, so it cannot honour "
-                "sample_weight, hierarchy_cost or n_negatives. Give it "
+                f"criterion={self.criterion_!r} returns one number, so it cannot "
+                "honour sample_weight, hierarchy_cost or n_negatives. Give it "
                 "reduction='none'."
             )
         return loss, None

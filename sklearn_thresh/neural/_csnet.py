@@ -1,0 +1,200 @@
+"""A per-label cut as a network of one layer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils.metaestimators import available_if
+
+from .._core.decision import Decision
+from .._core.params import check_option, make_rng
+from .._core.scores import Scores
+from .._core.training import TrainingSet
+from .._core.typing import Seed
+from ..cuts._cscut import CSCut
+from ..metrics._named import Metric
+from ..metrics._objective import Objective
+from ._base import BaseNet
+from ._cut_path import decide, fit_cut, fit_slope, reach_of, thresholds_of
+from ._weights import Weights, check_trainable
+
+
+class CSNet(BaseNet):
+    """A per-label cut as a network of one layer, which may be made dense.
+
+    With identity weights and the negated thresholds as its bias, it predicts exactly as
+    its cut does, and needs no training. With `dense=True` it starts from there and
+    trains all n_labels x n_labels weights, which is refused above 26,754 labels.
+
+    Parameters
+    ----------
+    cut : SCut, CSCut or a FrozenEstimator of one, default=None
+        By default a `CSCut` for `metric` and `scaling`.
+    dense : bool, default=False
+        Whether every score is connected to every label, and trained. The parameters
+        from `learning_rate` on, and `threshold`, apply only then.
+    threshold : float or "auto", default="auto"
+        The probability from which a label is selected. "auto" tunes it for `metric` on
+        the validation rows; 0.5 is the paper's.
+    scaling : {"auto", "max", "sigmoid"} or None, default="auto"
+        The default cut's scaling. "auto" is "max" for non-negative scores and "sigmoid"
+        for signed ones.
+    metric : str or objective, default="f1_micro_macro"
+        What the threshold is tuned for and `score` reports; see :ref:`metrics`.
+    min_labels : int, default=0
+        A row with fewer labels is filled up with its likeliest other ones.
+    max_labels : int, default=None
+        A row with more labels keeps its likeliest ones.
+    sparse_output : bool or "auto", default="auto"
+        Whether predictions are sparse; "auto" follows the `y` given to `fit`.
+    learning_rate : float, default=0.003
+        The optimizer's step size.
+    weight_decay : float, default=0.0
+        Passed to the optimizer. By default it is decoupled from the gradient.
+    batch_size : int or "auto", default="auto"
+        Rows in a step. "auto" is a sixteenth of the training rows, from 16 to 256.
+    max_iter : int, default=100
+        The most epochs.
+    early_stopping : bool or "score", default=True
+        True keeps the epoch of least validation loss, "score" that of the best
+        validation `metric`, and False the last of `max_iter`.
+    validation_fraction : float, default=0.15
+        Share of the rows held out, unless neither `early_stopping` nor `threshold`
+        needs any.
+    n_iter_no_change : int, default=5
+        Epochs without a gain of 0.1% after which training stops.
+    optimizer : torch.optim.Optimizer subclass, default=None
+        By default NAdam. Training on candidates needs one that takes sparse gradients.
+    criterion : torch.nn.Module or subclass, default=None
+        A loss of logits and 0/1 targets; by default binary cross-entropy. To be
+        weighted, it must return one value for each cell.
+    skorch_callbacks : list of skorch callbacks, default=None
+        For example a learning rate schedule. Each fit uses shallow copies.
+    device : str or torch.device, default="cpu"
+        Where to train. Prediction is always on the CPU.
+    mixed_precision : bool or "auto", default="auto"
+        Whether training's large matrix products round to bfloat16. "auto" does so on
+        CPUs with AVX-512 BF16. Weights and predictions stay float32.
+    verbose : int, default=0
+        Above 0, show a progress bar.
+    random_state : int or RandomState, default=None
+        Fixes the split, the first weights, the batches and dropout.
+
+    Attributes
+    ----------
+    cut_ : SCut or CSCut
+        The fitted cut.
+    coef_ : {csr_array, ndarray} of shape (n_labels, n_labels)
+        The layer computes ``s @ coef_.T + intercept_``.
+    intercept_ : ndarray of shape (n_labels,)
+        The layer's bias.
+    threshold_, history_, best_epoch_
+        As in :class:`ThresNet`; only with `dense=True`.
+    n_iter_ : int
+        Passes over the training rows.
+
+    See Also
+    --------
+    ThresNetCSS : Grows linearly with the number of labels.
+
+    Examples
+    --------
+    >>> from sklearn_thresh import CSCut, CSNet
+    >>> scores, y = [[9, 1], [7, 3], [5, 1]], [[1, 0], [0, 1], [0, 0]]
+    >>> CSNet(CSCut(shrinkage=0)).fit(scores, y).intercept_
+    array([-8., -2.])
+    """
+
+    def __init__(
+        self,
+        cut: Any = None,
+        *,
+        dense: bool = False,
+        threshold: float | str = "auto",
+        scaling: str | None = "auto",
+        metric: Metric = "f1_micro_macro",
+        min_labels: int = 0,
+        max_labels: int | None = None,
+        sparse_output: bool | str = "auto",
+        learning_rate: float = 0.003,
+        weight_decay: float = 0.0,
+        batch_size: int | str = "auto",
+        max_iter: int = 100,
+        early_stopping: bool | str = True,
+        validation_fraction: float = 0.15,
+        n_iter_no_change: int = 5,
+        optimizer: Any = None,
+        criterion: Any = None,
+        skorch_callbacks: Sequence[Any] | None = None,
+        device: Any = "cpu",
+        mixed_precision: bool | str = "auto",
+        verbose: int = 0,
+        random_state: Seed = None,
+    ) -> None:
+        self.cut = cut
+        self.dense = dense
+        self.threshold = threshold
+        self.scaling = scaling
+        self.metric = metric
+        self.min_labels = min_labels
+        self.max_labels = max_labels
+        self.sparse_output = sparse_output
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.optimizer = optimizer
+        self.criterion = criterion
+        self.skorch_callbacks = skorch_callbacks
+        self.device = device
+        self.mixed_precision = mixed_precision
+        self.verbose = verbose
+        self.random_state = random_state
+
+    predict_proba = available_if(lambda net: net.dense)(BaseNet.predict_proba)
+
+    def _fit(self, data: TrainingSet, objective: Objective) -> None:
+        check_option("dense", self.dense, (True, False))
+        settings, n_labels = self._check_settings(), data.n_labels
+        if not self.dense:
+            self._fit_cut(data)
+            self.coef_ = sp.eye_array(n_labels, dtype=np.float32, format="csr")
+            self.intercept_, self.n_iter_ = -thresholds_of(self.cut_), 1
+            return
+        check_trainable((n_labels, n_labels), "Use ThresNetCSS, or dense=False.")
+        rng = make_rng(self.random_state)
+        train, tuner = self._hold_out(data, objective, int(rng.integers(2**31)))
+        self._fit_cut(train)
+        self._train(self._steepened_cut(train), train, tuner, settings, rng)
+
+    def _fit_cut(self, data: TrainingSet) -> None:
+        limits: Any = {"min_labels": self.min_labels, "max_labels": self.max_labels}
+        default = CSCut(scaling=self.scaling_, metric=self.metric, **limits)
+        self.cut_ = fit_cut(default if self.cut is None else self.cut, data)
+        self.scaling_ = self.cut_.scaling_
+
+    def _steepened_cut(self, data: TrainingSet) -> Weights:
+        """Return the cut as a dense layer, at the slope that fits the labels best."""
+        reach = reach_of(self.cut_, data.scores)
+        gain, intercept = fit_slope(self.cut_, data, reach)
+        thresholds = np.clip(thresholds_of(self.cut_), -reach, reach)
+        ones = np.ones(data.n_labels, dtype=np.float32)
+        intercepts = (intercept - gain * thresholds).astype(np.float32)
+        return Weights(np.diag(gain * ones), [], [intercepts], ones, None)
+
+    @property
+    def _weights(self) -> Weights:
+        ones = np.ones_like(self.intercept_)
+        return Weights(self.coef_.T, [], [self.intercept_], ones, None)
+
+    def _keep_weights(self, weights: Weights) -> None:
+        self.coef_, self.intercept_ = weights.embeddings.T, weights.intercepts[0]
+
+    def _decide(self, scores: Scores) -> Decision:
+        if sp.issparse(self.coef_):
+            return decide(self.cut_, scores)
+        return super()._decide(scores)

@@ -1,0 +1,78 @@
+"""The matrix products that a step spends its time on."""
+
+from typing import Any
+
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..._core.sparse import segment_ids, with_data
+from ..._core.typing import Array
+
+# Below this many weights, converting a table costs more than it saves.
+_SMALL_TABLE = 2**15
+
+
+def to_tensor(values: Array, like: Tensor) -> Tensor:
+    """Put an array on the device of `like`; on the CPU nothing is copied."""
+    return torch.from_numpy(values if values.flags.writeable else values.copy()).to(
+        like.device
+    )
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Tell whether `device` is a CPU with bfloat16 instructions."""
+    # Older versions of torch cannot say, and stay with float32.
+    features: Any = getattr(torch.cpu, "get_capabilities", dict)()
+    return device.type == "cpu" and bool(features.get("avx512_bf16"))
+
+
+def dense_product(rows: Tensor, table: Tensor, *, mixed: bool) -> Tensor:
+    """Multiply float32 matrices; if `mixed`, round them to bfloat16 on the way."""
+    if mixed and table.numel() >= _SMALL_TABLE:
+        return (rows.bfloat16() @ table.bfloat16()).float()
+    return rows @ table
+
+
+def _sum_rows(matrix: Any, table: Tensor) -> Tensor:
+    """Multiply the rows of a CSR matrix, or the columns of a CSC one, by `table`."""
+    return functional.embedding_bag(
+        to_tensor(matrix.indices, table),
+        table.detach().contiguous(),
+        to_tensor(matrix.indptr, table),
+        mode="sum",
+        per_sample_weights=to_tensor(matrix.data, table),
+        include_last_offset=True,
+    )
+
+
+class SparseProduct(torch.autograd.Function):
+    """An embedding bag whose backward pass is one too, and so needs no sort."""
+
+    @staticmethod
+    def forward(ctx: Any, matrix: sp.csr_array, table: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        return _sum_rows(matrix, table)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, _sum_rows(ctx.matrix.tocsc(), gradient)
+
+
+class PairProducts(torch.autograd.Function):
+    """The cells of ``rows @ table.T`` that a sparse matrix stores."""
+
+    @staticmethod
+    def forward(ctx: Any, pairs: sp.csr_array, rows: Tensor, table: Tensor) -> Tensor:
+        ctx.pairs = pairs
+        ctx.save_for_backward(rows, table)
+        products = table.index_select(0, to_tensor(pairs.indices, table))
+        products *= rows.index_select(0, to_tensor(segment_ids(pairs.indptr), rows))
+        return products.sum(dim=1)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
+        rows, table = ctx.saved_tensors
+        matrix = with_data(ctx.pairs, gradient.cpu().numpy())
+        return None, _sum_rows(matrix, table), _sum_rows(matrix.tocsc(), rows)
