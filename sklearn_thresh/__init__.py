@@ -1,10 +1,26 @@
 """From multi-label scores to label sets, as scikit-learn estimators."""
 
-from . import cuts, meta, neural
 from ._version import __version__ as __version__
 from .base import BaseThresholder
-from .cuts import *
-from .meta import *
-from .neural import *
+from .cuts import CSCut, DSCut, PCut, RCut, SCut
+from .io import export_thresholds, load_thresholder, save_thresholder
+from .meta import EnsembleThresholder, HybridThresholder, MultiLabelThresholdClassifier
+from .neural import CSNet, ThresNet, ThresNetCSS
 
-__all__ = ["BaseThresholder", *cuts.__all__, *meta.__all__, *neural.__all__]
+__all__ = [
+    "BaseThresholder",
+    "CSCut",
+    "CSNet",
+    "DSCut",
+    "EnsembleThresholder",
+    "HybridThresholder",
+    "MultiLabelThresholdClassifier",
+    "PCut",
+    "RCut",
+    "SCut",
+    "ThresNet",
+    "ThresNetCSS",
+    "export_thresholds",
+    "load_thresholder",
+    "save_thresholder",
+]
