@@ -11,7 +11,7 @@ from sklearn.utils import Bunch
 from .._core.names import name_some
 from .._core.output import format_output
 from .._core.targets import check_indicator
-from ._files import PathLike, file_error, read_lines
+from ._files import PathLike, excerpt, file_error, read_lines
 
 # fastText splits at ASCII white space only, unlike str.split.
 _WORD = re.compile(r"\S+", re.ASCII)
@@ -59,8 +59,10 @@ def load_fasttext_file(
         if words := _WORD.findall(line):
             texts.append(" ".join(w for w in words if not w.startswith(prefix)))
             tags.append({w[len(prefix) :] for w in words if w.startswith(prefix)})
-            if "" in tags[-1]:
-                raise file_error(path, f"no label's name follows {prefix!r}.", number)
+            for tag in tags[-1]:
+                if tag.split() != [tag]:
+                    problem = f"the label {excerpt(tag)} is empty, or holds a space."
+                    raise file_error(path, problem, number)
     found = set().union(*tags)
     names = sorted(found) if target_names is None else list(target_names)
     if not (texts and names):

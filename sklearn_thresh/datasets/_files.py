@@ -83,8 +83,8 @@ def number_lines(file: TextIO, path: PathLike) -> Iterator[Line]:
     except UnicodeError as error:
         raise file_error(
             path,
-            f"not readable as {file.encoding} text ({error}). Save it as UTF-8, or "
-            "give its encoding, such as cp1252 or utf-16.",
+            f"not {file.encoding.removesuffix('-sig')} text ({error}). Save it as "
+            "UTF-8, or give its encoding, such as cp1252 or utf-16.",
         ) from error
 
 

@@ -36,7 +36,8 @@ def test_target_names_align_a_test_file(write):
     ("text", "message"),
     [
         ("just text\n", "no word starts with"),
-        ("__label__a x\n__label__ b y\n", "line 2: no label's name"),
+        ("__label__a x\n__label__ b y\n", "line 2: the label '' is empty"),
+        ("__label__a\xa0no-break x\n", "line 1: the label .* holds a space"),
     ],
 )
 def test_faults(write, text, message):
