@@ -1,0 +1,5 @@
+"""The command ``sklearn-thresh``."""
+
+from ._main import main
+
+__all__ = ["main"]

@@ -1,0 +1,148 @@
+"""The command's arguments and help."""
+
+import argparse
+import codecs
+from typing import Any, NoReturn
+
+from .._version import __version__
+
+_FILES = """\
+Scores and labels may be CSV, TSV, Parquet, JSON Lines, .npy, .npz or Extreme
+Classification text; text may be compressed, or '-' for standard input. A table has a
+column for each label and may have one of ids. Labels may also be one column of tags.
+Rows are matched by id, and labels by name."""
+_STRATEGY = (
+    "a thresholder, with any parameters: CSCut, or CSCut:scaling=max,shrinkage=0"
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """Return the parser of all four commands."""
+    parser = _Parser(
+        prog="sklearn-thresh",
+        description="Turn multi-label scores into label sets.",
+        epilog=_FILES,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_arguments in (
+        ("compare", "find the best strategy by cross-validation", _add_compare),
+        ("fit", "fit a strategy and save it", _add_fit),
+        ("predict", "turn scores into label sets with a saved model", _add_predict),
+        ("evaluate", "measure a saved model, or predicted labels", _add_evaluate),
+    ):
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary.capitalize()}.", epilog=_FILES
+        )
+        add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print JSON")
+        command.add_argument("-q", "--quiet", action="store_true", help="no progress")
+        _add_reading(command.add_argument_group("reading files"))
+    return parser
+
+
+def _add_training(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("scores", help="scores of rows that the scoring model was not trained on")
+    add("labels", help="the true labels of those rows")
+    _add_metric(command, "f1_micro_macro")
+    add("--min-labels", type=int, metavar="N", help="fewest labels for a row")
+    add("--max-labels", type=int, metavar="N", help="most labels for a row")
+    add("--cv", type=int, metavar="N", help="number of folds")
+    add("--seed", type=int, default=0, metavar="N", help="random seed (default: 0)")
+    add("--jobs", type=int, metavar="N", help="folds fitted at once; -1 for all cores")
+
+
+def _add_metric(command: argparse.ArgumentParser, default: str | None) -> None:
+    command.add_argument(
+        "--metric",
+        default=default,
+        help="f1_micro, f1_macro, f1_samples, hamming and the like, or an objective: "
+        "FBeta:beta=2, RecallAtPrecision:min_precision=0.9 "
+        f"(default: {default or 'that of the model'})",
+    )
+
+
+def _add_compare(command: argparse.ArgumentParser) -> None:
+    _add_training(command)
+    add = command.add_argument
+    add(
+        "-s", "--strategy", action="append", help=f"{_STRATEGY}; repeat, simplest first"
+    )
+    add("--report", metavar="FILE.html", help="also write a page with plots")
+
+
+def _add_fit(command: argparse.ArgumentParser) -> None:
+    _add_training(command)
+    add = command.add_argument
+    add("-o", "--output", required=True, metavar="MODEL.npz", help="the file to write")
+    add("-s", "--strategy", default="auto", help=f"{_STRATEGY} (default: auto)")
+    add("--table", metavar="FILE", help="also write a plain cut as .csv, .tsv or .json")
+
+
+def _add_predict(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", help="a file that 'fit' or save_thresholder wrote")
+    add("scores", help="scores of new rows")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=".csv, .tsv, .jsonl, .parquet or .npz (default: CSV on standard output)",
+    )
+    add("--wide", action="store_true", help="a 0/1 column for each label, not tags")
+
+
+def _add_evaluate(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", nargs="?", help="a saved model; leave out to measure predictions")
+    add("scores", help="scores for the model or, without one, predicted labels")
+    add("labels", help="the true labels")
+    _add_metric(command, None)
+    add("--per-label", action="store_true", help="add a line for each label")
+
+
+def _add_reading(group: Any) -> None:
+    def option(name: str, metavar: str, help: str, **more: Any) -> None:
+        group.add_argument(name, metavar=metavar, help=help, **more)
+
+    def flag(name: str, help: str) -> None:
+        group.add_argument(name, action="store_true", help=help)
+
+    option("--id-column", "NAME", "the column of row ids, if it is not found")
+    option("--tags-column", "NAME", "the column of tags, if it is not found")
+    option(
+        "--ignore-column", "NAME", "skip it; repeatable", action="append", default=[]
+    )
+    option("--tag-separator", "TEXT", "what parts tags (default: ; | or a comma)")
+    option("--label-names", "FILE", "one name a line, for files that have none")
+    option(
+        "--header", "LINE", "the header's line, or 'none'", type=_header, default="auto"
+    )
+    option(
+        "--encoding", "NAME", "(default: UTF-8)", type=_encoding, default="utf-8-sig"
+    )
+    flag("--decimal-comma", "read 1,250 as one and a quarter")
+    flag("--allow-blank", "an empty cell means not scored, or not a label of the row")
+    flag("--ignore-unknown-labels", "leave out labels that the scores or model lack")
+
+
+def _header(text: str) -> int | str:
+    if text in ("auto", "none"):
+        return text
+    if text.isdecimal() and int(text) > 0:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"expected a line number or 'none'; got {text!r}")
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"unknown encoding {name!r}") from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name

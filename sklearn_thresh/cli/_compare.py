@@ -1,0 +1,89 @@
+"""The command ``compare``."""
+
+import shlex
+from argparse import Namespace
+from typing import Any
+
+from .. import model_selection
+from ..io._atomic import atomic_write
+from ._arguments import make_parser
+from ._console import print_json, print_table, printable, records
+from ._data import check_outputs, progress, read_labelled, training_set
+from ._strategies import DEFAULT_STRATEGIES, make_metric, make_strategy
+
+
+def run(args: Namespace) -> None:
+    """Cross-validate strategies, and recommend one."""
+    metric, n_folds = make_metric(args.metric), 5 if args.cv is None else args.cv
+    strategies = {
+        s: make_strategy(s, args) for s in args.strategy or DEFAULT_STRATEGIES
+    }
+    check_outputs(args, args.report)
+    dataset = read_labelled(args)
+    progress(args, f"Comparing {len(strategies)} strategies on {n_folds} folds.")
+    results = model_selection.compare_thresholders(
+        strategies,
+        dataset.X,
+        dataset.y,
+        metric=metric,
+        cv=n_folds,
+        n_jobs=args.jobs,
+        random_state=args.seed,
+        return_predictions=bool(args.report),
+    )
+    predictions = results.pop("predictions", None)
+    rows, data = records(results), training_set(dataset)
+    best = next(row for row in rows if row["recommended"])
+    untuned = f"SCut:threshold={0 if data.scores.signed else 0.5}"
+    strategy = best["name"] if best["name"] in strategies else untuned
+    command = _fit_command(args, strategy)
+    if args.report:
+        from ._report import Comparison, render_report
+
+        progress(args, f"Writing {args.report}.")
+        comparison = Comparison(
+            data, dataset.ids, metric, n_folds, results, predictions, strategies
+        )
+        page = render_report(comparison, (args.scores, args.labels), command)
+        with atomic_write(args.report) as file:
+            file.write(page.encode(errors="replace"))
+    if args.json:
+        result = {"metric": str(metric), "recommended": strategy, "results": rows}
+        print_json({"n_rows": data.n_samples, "n_labels": data.n_labels} | result)
+        return
+    print_comparison(rows, str(metric))
+    print(f"\nRecommended: {printable(best['name'])}, the simplest of the best.")
+    print(f"  {printable(command)}")
+
+
+def print_comparison(rows: list[dict[str, Any]], metric: str) -> None:
+    """Print each strategy's out-of-fold score and gain."""
+    print_table(
+        ["strategy", metric, "95% interval", "gain", "95% interval", "fit", ""],
+        [
+            [
+                row["name"],
+                row["score"],
+                f"{row['score_low']:.3f} to {row['score_high']:.3f}",
+                f"{row['gain']:+.4f}",
+                f"{row['gain_low']:+.3f} to {row['gain_high']:+.3f}",
+                f"{row['fit_time']:.2f} s",
+                "*" if row["recommended"] else "",
+            ]
+            for row in rows
+        ],
+    )
+
+
+def _fit_command(args: Namespace, strategy: str) -> str:
+    """Return the command that fits `strategy` with this run's options."""
+    words = ["sklearn-thresh", "fit", args.scores, args.labels, "-s", strategy]
+    defaults = vars(make_parser().parse_args(["fit", "a", "b", "-o", "c"]))
+    own = ("command", "scores", "labels", "strategy", "json", "quiet", "cv", "jobs")
+    for name, value in vars(args).items():
+        if name in own or value == defaults.get(name, value):
+            continue
+        option = f"--{name.replace('_', '-')}"
+        for each in value if isinstance(value, list) else [value]:
+            words += [option] if each is True else [option, str(each)]
+    return shlex.join([*words, "-o", "model.npz"])

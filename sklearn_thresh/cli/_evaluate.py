@@ -1,0 +1,68 @@
+"""The command ``evaluate``."""
+
+from argparse import Namespace
+from typing import Any
+
+import scipy.sparse as sp
+
+from .._core.decision import Decision
+from ..io import load_thresholder
+from ..metrics import label_report
+from ..metrics._counts import label_counts, ratio
+from ..metrics._named import Metric, check_metric
+from ._console import print_json, print_table, records
+from ._data import model_columns, read_labelled
+from ._strategies import make_metric
+
+_METRICS = ("f1_micro", "f1_macro", "f1_micro_macro", "f1_samples", "subset_accuracy")
+
+
+def run(args: Namespace) -> None:
+    """Measure a model beside the untuned cut, or measure predicted labels."""
+    metric = make_metric(args.metric or "f1_micro_macro")
+    if args.model is None:
+        dataset = read_labelled(args, holds_scores=False)
+        selections = {"metrics": dataset.X}
+    else:
+        model = load_thresholder(args.model)
+        metric = metric if args.metric else model.metric
+        dataset = read_labelled(args, columns=model_columns(args, model))
+        scores = model._check_scores(dataset.X)
+        entries, cut = scores.entries, 0 if model.signed_ else 0.5
+        untuned = Decision(entries, entries.data >= cut).indicator()
+        selections = {"metrics": model._select(scores), "untuned": untuned}
+    measured = {k: _measure(dataset.y, v, metric) for k, v in selections.items()}
+    report = label_report(dataset.y, selections["metrics"], label_names=dataset.names)
+    if args.json:
+        n_rows, n_labels = dataset.y.shape
+        result: dict[str, Any] = {"n_rows": n_rows, "n_labels": n_labels}
+        result |= {"metric": str(metric), "score": measured["metrics"][str(metric)]}
+        print_json(
+            result | measured | ({"labels": records(report)} if args.per_label else {})
+        )
+        return
+    header = (
+        ["metric", "value"] if args.model is None else ["metric", "model", "untuned"]
+    )
+    names = measured["metrics"]
+    print_table(header, [[n, *(each[n] for each in measured.values())] for n in names])
+    if args.per_label:
+        print()
+        print_table(list(report), list(zip(*report.values(), strict=True)))
+
+
+def _measure(
+    y: sp.csr_array, selection: sp.csr_array, first: Metric
+) -> dict[str, float]:
+    n_rows, n_labels = y.shape
+    counts = label_counts(y, selection).pooled()
+    return {
+        **{
+            str(metric): check_metric(metric, n_labels)._score(y, selection)
+            for metric in (first, *_METRICS)
+        },
+        "precision_micro": float(ratio(counts.tp, counts.predicted)),
+        "recall_micro": float(ratio(counts.tp, counts.positives)),
+        "hamming_loss": float((counts.fp + counts.fn) / counts.total),
+        "labels_per_row": selection.nnz / n_rows,
+    }

@@ -1,0 +1,198 @@
+"""Any supported file as a stream of tables."""
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import scipy.sparse as sp
+
+from ..._core.sparse import as_indicator, dense_entries, keep_entries
+from ...datasets import _xmc
+from ...datasets._files import (
+    DECOMPRESSORS,
+    Line,
+    check_count,
+    check_expansion,
+    excerpt,
+    in_blocks,
+    number_lines,
+    read_lines,
+)
+from .arrays import checked_table, read_archive, read_npy
+from .delimited import peek, read_delimited
+from .frames import read_frames
+from .source import Source, Table
+
+_XMC_HEADER = re.compile(r"\s*[1-9]\d*(?: +\d+){1,2}\s*")
+_XMC_ROW = re.compile(r"[\d,]*+(?:\s*+(?<![^\s])\d++:\S++)++\s*")
+_BLOCK_CELLS = 2**21
+_UNREADABLE = (".xlsx", ".xls", ".ods", ".pkl", ".pt", ".zip", ".feather", ".h5")
+
+
+def read_blocks(source: Source) -> Iterator[Table]:
+    """Yield a file's rows in blocks of bounded size. There is at least one."""
+    is_empty = True
+    for table in _blocks(source):
+        is_empty = False
+        check_count(source.path, table.matrix.shape[1], "labels")
+        yield _named(source, table._replace(matrix=_stored(source, table.matrix)))
+    if is_empty:
+        raise source.error("the file has no rows.")
+
+
+def _stored(source: Source, matrix: Any) -> Any:
+    """Keep only the true labels, or only the scores that are not blank."""
+    is_sparse = sp.issparse(matrix)
+    values = matrix.data if is_sparse else matrix
+    if source.holds_scores and not source.options.allow_blank:
+        return matrix
+    if values.dtype == np.float16:
+        matrix = matrix.astype(np.float32)
+    keep = ~np.isnan(values) if source.holds_scores else values == 1
+    kept = keep_entries(matrix, keep) if is_sparse else dense_entries(matrix, keep)
+    return kept if source.holds_scores else as_indicator(kept)
+
+
+def _named(source: Source, table: Table) -> Table:
+    """Drop names that only number the columns, and apply --label-names."""
+    names, given = table.names, source.options.label_names
+    if not table.listed and names and all(n == str(i) for i, n in enumerate(names)):
+        names = None
+    if given is None:
+        return table._replace(names=names)
+    if names is None:
+        width = table.matrix.shape[1]
+        if width > len(given) or (width < len(given) and not table.listed):
+            problem = f"it has {width} labels, but --label-names gives {len(given)}."
+            raise source.error(problem)
+        names = list(given[:width])
+    elif table.listed and not any(name.isdigit() for name in given):
+        by_index = {str(i): name for i, name in enumerate(given)}
+        names = [by_index.get(name, name) for name in names]
+    return table._replace(names=names)
+
+
+def _blocks(source: Source) -> Iterator[Table]:
+    path = Path(source.path.lower())
+    suffix = (path.with_suffix("") if path.suffix in DECOMPRESSORS else path).suffix
+    if suffix in _UNREADABLE:
+        raise source.error(f"{suffix} files cannot be read. Save it as CSV or Parquet.")
+    if path.suffix in (".npy", ".npz", ".parquet", ".pq"):
+        source.unit = "row"
+        readers = {".npy": read_npy, ".npz": read_archive}
+        yield from readers.get(path.suffix, _read_parquet)(source)
+        return
+    with closing(_lines(source)) as all_lines:
+        sample, lines = peek(all_lines)
+        sample = [line for line in sample if line[1].strip()]
+        first = sample[0][1].lstrip() if sample else ""
+        is_table = suffix in (".csv", ".tsv")
+        if suffix in (".jsonl", ".ndjson", ".json") or (
+            not is_table and first.startswith(("{", "["))
+        ):
+            yield from read_frames(source, _json_frames(source, lines))
+        elif not is_table and _is_xmc(source, sample):
+            yield from _read_xmc(source, lines)
+        else:
+            yield from read_frames(source, read_delimited(source, lines))
+
+
+def _lines(source: Source) -> Generator[Line, None, None]:
+    encoding = source.options.encoding
+    if source.path == "-":
+        yield from number_lines(io.TextIOWrapper(sys.stdin.buffer, encoding), "-")
+    else:
+        yield from read_lines(source.path, encoding)
+
+
+def _is_xmc(source: Source, sample: list[Line]) -> bool:
+    texts = [text for _, text in sample if not text.lstrip().startswith("#")]
+    if any(_XMC_ROW.fullmatch(text) for text in texts):
+        return True
+    has_header = bool(texts and _XMC_HEADER.fullmatch(texts[0]))
+    return has_header and source.options.header == "auto"
+
+
+def _read_xmc(source: Source, lines: Iterator[Line]) -> Iterator[Table]:
+    sizes, lines = _xmc.read_header(source.path, lines)
+    # A file of labels is a dataset, or else a matrix whose pairs are "label:1".
+    use_pairs = source.holds_scores or sizes.n_features is not None
+    use_pairs &= source.holds_scores or sizes.n_labels is None
+    for i, block in enumerate(_xmc.read_blocks(source.path, sizes, lines)):
+        if i == 0 and sizes.n_rows is None and block.target.nnz == 0:
+            use_pairs = True
+        matrix = block.data if use_pairs else block.target
+        table = checked_table(source, matrix, np.array(block.lines))
+        yield table._replace(listed=sizes.n_rows is None)
+
+
+def _json_frames(source: Source, lines: Iterator[Line]) -> Iterator[pd.DataFrame]:
+    key = "scores" if source.holds_scores else "labels"
+    for block in in_blocks((line for line in lines if line[1].strip()), 2**21):
+        rows = [_parse_json(source, *line) for line in block]
+        records = [row if isinstance(row, dict) else {key: row} for row in rows]
+        if len(set().union(*records)) * len(records) > 2**25:
+            problem = f'too many different keys. Put each row\'s labels in "{key}".'
+            raise source.error(problem, block[0][0])
+        yield pd.DataFrame(records, index=[n for n, _ in block], dtype=object)
+
+
+def _parse_json(source: Source, number: int, text: str) -> dict | list:
+    try:
+        row = json.loads(text, object_pairs_hook=_distinct_keys)
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", str(error))
+    else:
+        if isinstance(row, dict | list):
+            return row
+        cause = "Expecting { or ["
+    raise source.error(
+        f"expected one JSON object on each line; got {excerpt(text)} ({cause}).", number
+    )
+
+
+def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise ValueError("a key occurs twice")
+    return record
+
+
+def _read_parquet(source: Source) -> Iterator[Table]:
+    with open(source.path, "rb") as file:
+        try:
+            yield from read_frames(
+                source, _parquet_frames(source, pq.ParquetFile(file))
+            )
+        except (pa.ArrowException, OSError) as error:
+            raise source.error(
+                f"it is damaged, or is not Parquet ({error})."
+            ) from error
+
+
+def _parquet_frames(source: Source, file: pq.ParquetFile) -> Iterator[pd.DataFrame]:
+    metadata = file.metadata
+    check_count(source.path, metadata.num_rows, "rows")
+    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+    expanded = sum(group.total_byte_size for group in groups)
+    check_expansion(source.path, expanded, os.path.getsize(source.path))
+    n_values = sum(
+        group.column(i).num_values for group in groups for i in range(group.num_columns)
+    )
+    rows_at_once = _BLOCK_CELLS * metadata.num_rows // max(n_values, 1)
+    start = 1
+    for batch in file.iter_batches(max(min(rows_at_once, 2**16), 1)):
+        frame = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        frame.index = range(start, start + len(frame))
+        start += len(frame)
+        yield frame

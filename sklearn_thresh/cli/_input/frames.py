@@ -1,0 +1,72 @@
+"""From the rows of a table to scores or labels."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from ..._core.names import name_some
+from .cells import CellReader
+from .packed import is_blank, read_packed
+from .roles import find_roles, label_columns
+from .source import Source, Table, clean_name
+
+_UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_0__")
+
+
+def read_frames(source: Source, frames: Iterable[pd.DataFrame]) -> Iterator[Table]:
+    """Interpret blocks of rows, whose index holds their places in the file."""
+    reader, roles = CellReader(source), None
+    for block in frames:
+        frame = _tidy_columns(source, block)
+        roles = roles or find_roles(source, frame)
+        for name in (roles.ids, roles.packed, roles.keys):
+            if name is not None and name not in frame:
+                raise source.error("no value.", frame.index[0], name)
+        if roles.packed is None:
+            frame_of_labels = label_columns(frame, roles.ids, *roles.remarks)
+            table = _read_columns(reader, frame_of_labels)
+        else:
+            keys = None if roles.keys is None else frame[roles.keys]
+            table = read_packed(reader, frame[roles.packed], keys)
+        if roles.ids is not None:
+            table = table._replace(ids=_read_ids(source, frame[roles.ids]))
+        yield table
+
+
+def _tidy_columns(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
+    """Drop the columns that are ignored or empty, and call an unnamed index ""."""
+    names = [clean_name(name) for name in frame.columns]
+    kept: list[int] = []
+    for i, name in enumerate(names):
+        if _UNNAMED.fullmatch(name):
+            filled = frame.index[~frame.iloc[:, i].map(is_blank).to_numpy(dtype=bool)]
+            if len(filled) == 0:
+                continue
+            if kept and not name:
+                problem = f"column {i + 1} has a value, but no name in the header."
+                raise source.error(problem, filled[0])
+            names[i] = ""
+        if name not in source.options.ignore_column:
+            kept.append(i)
+    names = [names[i] for i in kept]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise source.error(f"the columns {name_some(repeated)} occur more than once.")
+    if not names:
+        raise source.error("there are no columns to read.")
+    return frame.iloc[:, kept].set_axis(names, axis="columns")
+
+
+def _read_columns(reader: CellReader, frame: pd.DataFrame) -> Table:
+    return Table(reader.read_frame(frame), frame.index.to_numpy(), list(frame.columns))
+
+
+def _read_ids(source: Source, cells: pd.Series) -> list[str]:
+    for place, cell in cells.items():
+        if is_blank(cell):
+            raise source.error("the row has no id.", place, cells.name or None)
+    return [
+        clean_name(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+        for cell in cells
+    ]

@@ -1,0 +1,130 @@
+"""Cells that hold a whole row: tags, a list of scores, or scores by name."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...datasets._files import excerpt
+from ...datasets._rows import SparseRows
+from .cells import CellReader, parse_numbers
+from .source import Source, Table, clean_name
+
+CONTAINERS = (list, tuple, dict, np.ndarray)
+TAG_SEPARATORS = ";|,\n"
+_QUOTED_TAG = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+
+
+def read_packed(reader: CellReader, cells: pd.Series, keys: pd.Series | None) -> Table:
+    """Read a column with a row in each cell; `keys` names the items of its lists."""
+    if keys is None and _are_vectors(reader.source, cells):
+        frame = pd.DataFrame(np.stack([np.asarray(c, dtype=object) for c in cells]))
+        frame.index = cells.index
+        is_narrow = getattr(cells.iloc[0], "dtype", None) == np.float32
+        frame = frame.astype(np.float32) if is_narrow else frame.infer_objects()
+        return Table(reader.read_frame(frame), cells.index.to_numpy())
+    source = reader.source
+    columns: dict[str, int] = {}
+    rows, found = SparseRows(), []
+    for i, (place, cell) in enumerate(cells.items()):
+        try:
+            row = _pairs(source, cell, None if keys is None else keys.iloc[i])
+        except ValueError as error:
+            raise source.error(f"{error}; got {excerpt(cell)}.", place) from None
+        positions = (columns.setdefault(name, len(columns)) for name in row)
+        rows.append(positions, parse_numbers(row.values()))
+        found.extend((value, place, name) for name, value in row.items())
+    raw = [value for value, _, _ in found]
+    reader.check(parse_numbers(raw), found.__getitem__)
+    reader.check_marks(raw, found.__getitem__)
+    matrix = rows.matrix(len(columns))
+    return Table(matrix, cells.index.to_numpy(), list(columns), listed=True)
+
+
+def is_blank(cell: Any) -> bool:
+    """Tell whether a cell is null, or only white space."""
+    if isinstance(cell, str):
+        return not cell.strip()
+    return not isinstance(cell, CONTAINERS) and bool(pd.isna(cell))
+
+
+def split_tags(source: Source, text: str) -> list[str]:
+    """Split "a;b", "a, b", "['a', 'b']" and, if both are known labels, "a b"."""
+    text, known = clean_name(text), source.known_names
+    if source.options.tag_separator:
+        return text.split(source.options.tag_separator)
+    if text in known or not text:
+        return [text]
+    if text[0] + text[-1] in ("[]", "{}", "()"):
+        try:
+            return [str(tag) for tag in json.loads(text)]
+        except (ValueError, RecursionError):
+            if quoted := _QUOTED_TAG.findall(text):
+                return [single or double for single, double in quoted]
+            text = text[1:-1]
+    separator = next((each for each in TAG_SEPARATORS if each in text), None)
+    if separator == "\n":
+        return text.split(separator)
+    if separator:
+        one_line = text.replace("\n", " ")
+        return next(csv.reader([one_line], delimiter=separator, skipinitialspace=True))
+    words = text.split()
+    return words if all(word in known or word.isdigit() for word in words) else [text]
+
+
+def _are_vectors(source: Source, cells: pd.Series) -> bool:
+    """Tell whether the cells are equally long lists with a number for each label."""
+    if not all(isinstance(cell, list | np.ndarray) for cell in cells):
+        return False
+    if len(set(map(len, cells))) > 1 or len(cells.iloc[0]) == 0:
+        return False
+    if any(isinstance(item, CONTAINERS) for cell in cells for item in cell):
+        return False
+    if source.holds_scores:
+        return True
+    # Tags may be numbers too, but not the same two in every row.
+    return len(cells.iloc[0]) > 1 and all(set(cell) <= {0, 1} for cell in cells)
+
+
+def _pairs(source: Source, cell: Any, keys: Any) -> dict[str, Any]:
+    """Return the value that a cell gives each label in it."""
+    if isinstance(cell, dict):
+        return _distinct(cell.items())
+    if is_blank(cell):
+        if isinstance(cell, str) or source.options.allow_blank:
+            return {}
+        raise ValueError("write [] for a row without labels, or pass --allow-blank")
+    if not source.holds_scores:
+        tags = cell if isinstance(cell, CONTAINERS) else split_tags(source, str(cell))
+        if not all(isinstance(tag, str | int | np.integer) for tag in tags):
+            raise ValueError("tags must be names or indices")
+        return {name: 1 for name in map(clean_name, tags) if name}
+    if isinstance(cell, CONTAINERS):
+        if keys is None:
+            return _distinct(map(_label_and_score, cell))
+        if isinstance(keys, CONTAINERS) and len(keys) == len(cell):
+            return _distinct(zip(keys, cell, strict=True))
+    raise ValueError("expected a list of scores, one for each of the row's labels")
+
+
+def _label_and_score(item: Any) -> tuple[Any, Any]:
+    match item:
+        case {"label": label, "score": score} | [label, score]:
+            return label, score
+    raise ValueError(
+        "scores must be given by label, as in {'a': 0.9}, or as lists of equal length"
+    )
+
+
+def _distinct(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
+    row: dict[str, Any] = {}
+    for key, value in pairs:
+        name = clean_name(key)
+        if name in row:
+            raise ValueError(f"the label {excerpt(name)} occurs twice")
+        row[name] = value
+    return row

@@ -1,0 +1,64 @@
+"""Running a command, and telling of its failure in one line."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from ._arguments import make_parser
+from ._console import tell
+
+_EXTRA = ("matplotlib", "pandas", "pyarrow")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run ``sklearn-thresh``.
+
+    Parameters
+    ----------
+    argv : sequence of str, default=None
+        The arguments; by default those of the process.
+
+    Returns
+    -------
+    int
+        The exit status: 0, or 1 after an error, or 130 after Ctrl-C. Wrong usage exits
+        at once with 2.
+    """
+    args = make_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            # Imported late, so that --help works without the extra.
+            import_module(f"._{args.command}", __package__).run(args)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as head, has all it wants. Python must not flush again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        tell("sklearn-thresh: interrupted")
+        return 130
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRA:
+            raise
+        return _fail(f"{error.name} is missing. Install this package's 'cli' extra.")
+    except MemoryError:
+        return _fail("out of memory. Use fewer rows, or a sparse format.")
+    except OSError as error:
+        named = error.filename is not None
+        return _fail(f"{error.filename}: {error.strerror}." if named else str(error))
+    except ValueError as error:
+        return _fail(str(error))
+    return 0
+
+
+def _fail(message: str) -> int:
+    tell(f"sklearn-thresh: error: {message}")
+    return 1
+
+
+def _show_warning(message: Any, *details: Any, **more: Any) -> None:
+    tell(f"sklearn-thresh: warning: {message}")

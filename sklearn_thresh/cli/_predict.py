@@ -1,0 +1,44 @@
+"""The command ``predict``."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import nullcontext
+
+from tqdm import tqdm
+
+from ..io import load_thresholder
+from ..io._atomic import atomic_write
+from ._data import check_outputs, make_source, model_columns, progress, tell_notes
+from ._input import conform, read_blocks, read_whole
+from ._output import Predictions, choose_writer
+
+
+def run(args: Namespace) -> None:
+    """Write each row's labels, holding only a block of rows at a time."""
+    path = None if args.output == "-" else args.output
+    write = choose_writer(path, args.json)
+    check_outputs(args, path)
+    model = load_thresholder(args.model)
+    columns = model_columns(args, model)
+    source = make_source(args, args.scores, holds_scores=True, columns=columns)
+    n_rows = 0
+
+    def predictions(bar: tqdm) -> Iterator[Predictions]:
+        nonlocal n_rows
+        whole = model._needs_whole_batch
+        for table in [read_whole(source)] if whole else read_blocks(source):
+            scores = model._check_scores(conform(source, table, columns))
+            yield Predictions(table.ids, model._select(scores))
+            n_rows += scores.shape[0]
+            bar.update(scores.shape[0])
+
+    # With None, tqdm draws only on a terminal, and labels there would cross it.
+    hidden = True if args.quiet or (path is None and sys.stdout.isatty()) else None
+    with (
+        tqdm(unit=" rows", leave=False, disable=hidden) as bar,
+        nullcontext(sys.stdout.buffer) if path is None else atomic_write(path) as file,
+    ):
+        write(file, predictions(bar), model.classes_, args.wide)
+    progress(args, f"Labelled {n_rows:,} rows.")
+    tell_notes(args, source)

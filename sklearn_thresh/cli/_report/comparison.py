@@ -1,0 +1,36 @@
+"""What a report is about."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..._core.training import TrainingSet
+from ..._core.typing import Array
+from ...base import BaseThresholder
+from ...metrics._named import Metric
+
+
+class Comparison(NamedTuple):
+    """What `compare_thresholders` was given, and what it found."""
+
+    data: TrainingSet
+    ids: list[str] | None
+    metric: Metric
+    n_folds: int
+    results: dict[str, Any]
+    predictions: list[sp.csr_array]
+    strategies: dict[str, BaseThresholder]
+
+    @property
+    def chosen(self) -> int:
+        return int(np.argmax(self.results["recommended"]))
+
+    @property
+    def name(self) -> str:
+        return self.results["name"][self.chosen]
+
+    @property
+    def labels(self) -> Array:
+        names = self.data.label_names
+        return np.arange(self.data.n_labels) if names is None else names

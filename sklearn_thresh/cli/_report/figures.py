@@ -1,0 +1,128 @@
+"""The plots of the page."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from sklearn.base import clone
+
+from ...model_selection._folds import holdout_split
+from ...neural import ThresNet, ThresNetCSS
+from ...plot import (
+    ComparisonDisplay,
+    LabelFrequencyDisplay,
+    ReliabilityDisplay,
+    ThresholdCurveDisplay,
+    TrainingCurveDisplay,
+)
+from ...plot._label_frequency import MOST_NAMED
+from ...plot._style import BLUE, ORANGE, metric_title
+from .comparison import Comparison
+from .markup import Html, join, tag
+
+_WIDE, _HALF = 9.6, 4.8
+_STYLE = {"axes.prop_cycle": f"cycler(color=['{BLUE}', '{ORANGE}'])"}
+
+
+def draw_figures(run: Comparison) -> dict[str, Html]:
+    """Return each plot as an element that holds its own image."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # The text stays text in the image, so the browser's fonts draw it.
+        matplotlib.rcParams["svg.fonttype"] = "none"
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        return {
+            "comparison_plot": _comparison(run),
+            "label_plot": _by_frequency(run),
+            "score_plots": join([_threshold_curve(run), _reliability(run)]),
+            "training_plot": _training_curve(run),
+        }
+
+
+def _axes(width: float, height: float, n_panels: int = 1) -> Any:
+    return Figure((width, height), layout="constrained").subplots(1, n_panels)
+
+
+def _embed(figure: Figure, title: str, caption: str) -> Html:
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", dpi=200, metadata={"Date": None})
+    source = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+    element = Html(f'<img alt="{join([title])}" src="{source}">')
+    return tag("figure", element, tag("figcaption", tag("b", f"{title}. "), caption))
+
+
+def _comparison(run: Comparison) -> Html:
+    display = ComparisonDisplay(run.results, metric_name=metric_title(run.metric))
+    display.plot(_axes(_WIDE, 0.8 + 0.34 * len(run.predictions)))
+    caption = "The bars are 95% intervals; one that crosses zero may be noise."
+    return _embed(display.figure_, "Gain over the untuned cut", caption)
+
+
+def _by_frequency(run: Comparison) -> Html:
+    n_labels = run.data.n_labels
+    is_named = n_labels <= MOST_NAMED
+    display = LabelFrequencyDisplay.from_predictions(
+        run.data.y,
+        run.predictions[run.chosen],
+        y_score=run.data.scores.matrix,
+        y_baseline=run.predictions[0] if run.chosen else None,
+        label_names=run.labels,
+        name=run.name,
+        baseline_name="untuned",
+        ax=_axes(_WIDE, 1.3 + 0.26 * n_labels if is_named else 3.8, 2),
+    )
+    caption = (
+        "A label's equivalent threshold is the plain cut that would select as many "
+        "rows; one that is never predicted has none."
+    )
+    if not is_named:
+        caption += " Each dot is a label. The lines are mean F1 and median threshold."
+    return _embed(display.figure_, "F1 and threshold by label frequency", caption)
+
+
+def _threshold_curve(run: Comparison) -> Html:
+    curve = ThresholdCurveDisplay._of(run.data, run.metric)
+    curve.score, curve.model_name = run.results["score"][run.chosen], run.name
+    caption = (
+        "The curve is measured on all rows, so its top is a little optimistic. The "
+        "dashed line is out of fold."
+    )
+    figure = curve.plot(_axes(_HALF, 3.8)).figure_
+    return _embed(figure, "One threshold for all labels", caption)
+
+
+def _reliability(run: Comparison) -> Html:
+    """Plot the scores if they look like probabilities, and a strategy's own."""
+    ax, data = _axes(_HALF, 3.8), run.data
+    if not data.scores.signed and data.scores.entries.data.max(initial=0) <= 1:
+        scores = data.scores.matrix
+        ReliabilityDisplay.from_predictions(data.y, scores, name="Scores", ax=ax)
+    caption = "Below the diagonal, a probability promises more than it keeps."
+    name = _first_with(run, lambda model: hasattr(model, "predict_proba"))
+    train, valid = holdout_split(data.y, 1 / 3, random_state=0)
+    if name is not None and len(valid):
+        model = clone(run.strategies[name])._fit_checked(data.take(train))
+        held_out = data.take(valid)
+        ReliabilityDisplay.from_estimator(
+            model, held_out.scores.matrix, held_out.y, name=name, ax=ax
+        )
+        caption += f" {name} is measured on a third of the rows, held out."
+    return _embed(ax.figure, "Reliability", caption) if ax.lines else Html()
+
+
+def _training_curve(run: Comparison) -> Html:
+    name = _first_with(run, lambda model: isinstance(model, ThresNet | ThresNetCSS))
+    if name is None:
+        return Html()
+    net = clone(run.strategies[name])._fit_checked(run.data)
+    display = TrainingCurveDisplay.from_estimator(net, ax=_axes(_WIDE, 3.2, 2))
+    return _embed(display.figure_, f"Training of {name}", "One fit, on all rows.")
+
+
+def _first_with(run: Comparison, test: Callable[[Any], bool]) -> str | None:
+    """Return the recommended strategy if it passes `test`, or else the first to."""
+    names = (name for name in (run.name, *run.strategies) if name in run.strategies)
+    return next((name for name in names if test(run.strategies[name])), None)

@@ -1,0 +1,85 @@
+"""Thresholders and metrics from words such as ``CSCut:scaling=max``."""
+
+import ast
+import re
+from argparse import Namespace
+from inspect import signature
+from typing import Any
+
+from ..base import BaseThresholder
+from ..io._codec import savable_classes
+from ..metrics._named import NAMED_METRICS, Metric
+from ..metrics._objective import Objective
+
+# From the simplest, which wins a comparison that is too close to call.
+DEFAULT_STRATEGIES = (
+    "SCut",
+    "RCut",
+    "SCut:scaling=max",
+    "DSCut",
+    "CSCut",
+    "CSCut:scaling=max",
+    "ContextCut",
+)
+_WORDS = {"none": None, "true": True, "false": False}
+
+
+def make_metric(text: str) -> Metric:
+    """Return the metric that a name or an objective's description stands for."""
+    if text.lower() in NAMED_METRICS:
+        return text.lower()
+    return _build(text, Objective, {}, also=list(NAMED_METRICS))
+
+
+def make_strategy(text: str, args: Namespace) -> BaseThresholder:
+    """Return a described thresholder, with those of the command's options it takes."""
+    shared = {
+        "metric": make_metric(args.metric),
+        "min_labels": args.min_labels,
+        "max_labels": args.max_labels,
+        "random_state": args.seed,
+    }
+    if args.command == "fit":
+        shared |= {"cv": args.cv, "n_jobs": args.jobs}
+    return _build(text, BaseThresholder, shared, also=[])
+
+
+def _build(text: str, base: type, shared: dict[str, Any], also: list[str]) -> Any:
+    classes = {n: c for n, c in savable_classes().items() if issubclass(c, base)}
+    name, _, settings = text.partition(":")
+    wanted = re.sub(r"[\s_-]", "", name.lower())
+    found = (
+        c for n, c in classes.items() if n.lower() in (wanted, f"{wanted}thresholder")
+    )
+    if (cls := next(found, None)) is None:
+        kind = "metric" if also else "strategy"
+        choices = ", ".join([*also, *sorted(classes)])
+        raise ValueError(f"there is no {kind} {name!r}. Choose from {choices}.")
+    accepted = signature(cls).parameters
+    params = {k: v for k, v in shared.items() if k in accepted and v is not None}
+    # A comma starts another setting only before a name, so that lists stay whole.
+    for setting in filter(None, re.split(r",(?=\s*\w+\s*=)", settings)):
+        key, equals, value = map(str.strip, setting.partition("="))
+        if not equals or key not in accepted:
+            raise ValueError(
+                f"cannot read {setting!r} in {text!r}. Write NAME=VALUE, with a name "
+                f"among {', '.join(accepted)}."
+            )
+        params[key] = _parse_value(key, value)
+    for key, parameter in accepted.items():
+        if parameter.default is parameter.empty and key not in params:
+            raise ValueError(f"{name} needs its {key}, as in {name}:{key}=VALUE.")
+    return cls(**params)
+
+
+def _parse_value(key: str, text: str) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if key in ("cut", "thresholder"):
+        return _build(text, BaseThresholder, {}, also=[])
+    if key in ("candidates", "thresholders"):
+        return [_parse_value("thresholder", each) for each in text.split("+")]
+    try:
+        return ast.literal_eval(text)
+    except (SyntaxError, ValueError):
+        return text
