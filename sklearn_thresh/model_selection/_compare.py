@@ -1,0 +1,127 @@
+"""A fair comparison of thresholders on one set of scores."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.inputs import check_training_set, drop_unweighted
+from .._core.output import format_output
+from .._core.params import check_option, make_rng
+from .._core.sparse import canonical_csr
+from .._core.typing import Array, MatrixLike, Seed
+from ..metrics._named import Metric, check_metric
+from ._contest import Contest, name_thresholders
+from ._folds import make_folds
+
+
+def compare_thresholders(
+    thresholders: Sequence[Any] | Mapping[str, Any],
+    X: MatrixLike,
+    y: MatrixLike,
+    *,
+    metric: Metric = "f1_micro_macro",
+    cv: Any = 5,
+    sample_weight: MatrixLike = None,
+    groups: MatrixLike = None,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+    return_predictions: bool = False,
+) -> dict[str, Any]:
+    """Cross-validate thresholders on the same folds, beside the untuned cut.
+
+    The predictions of all folds are pooled and measured once, so that a rare label
+    counts as it would on one large test set. The intervals come from a jackknife over
+    blocks of rows, and cover the luck of the rows, not that of the training.
+
+    Parameters
+    ----------
+    thresholders : list or dict of thresholders
+        From the simplest to the most complex. A dict gives their names.
+    X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        Scores for rows that the scoring model was not trained on.
+    y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        The true labels, as 0 and 1.
+    metric : str or objective, default="f1_micro_macro"
+        What every thresholder is fitted for and measured by; see :ref:`metrics`.
+    cv : int, splitter or iterable, default=5
+        An integer means shuffled iterative stratification.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+    groups : array-like of shape (n_samples,), default=None
+        Rows of one group stay in one fold, and count as one observation.
+    n_jobs : int, default=None
+        Number of folds run at once.
+    random_state : int, RandomState or None, default=None
+        Seed of the folds and of the intervals. Thresholders keep their own.
+    return_predictions : bool, default=False
+        Whether to add the out-of-fold predictions.
+
+    Returns
+    -------
+    dict of columns
+        Ready for `pandas.DataFrame`. The first row, "untuned", cuts at 0.5, or at 0
+        if any score is negative.
+
+        name
+            The key in `thresholders`, or the thresholder's repr.
+        score, score_low, score_high
+            The metric, with its 95% interval.
+        gain, gain_low, gain_high
+            The paired difference from "untuned", with its 95% interval.
+        fit_time
+            Mean seconds for a fold.
+        rank
+            1 for the highest score.
+        recommended
+            True for the first row within one standard error of the best.
+        predictions
+            Only on request: a sparse matrix shaped like `y` for each row of the table.
+            Rows that no fold tested are empty.
+
+    See Also
+    --------
+    sklearn_thresh.AutoThresholder : Compares, and then fits the winner.
+
+    Examples
+    --------
+    >>> from sklearn_thresh import RCut, SCut
+    >>> from sklearn_thresh.datasets import make_label_scores
+    >>> from sklearn_thresh.model_selection import compare_thresholders
+    >>> scores, y = make_label_scores(200, n_labels=40, random_state=0)
+    >>> table = compare_thresholders([RCut(), SCut()], scores / 4, y, random_state=0)
+    >>> table["name"], table["recommended"].tolist()
+    (['untuned', 'RCut()', 'SCut()'], [False, False, True])
+    """
+    check_option("return_predictions", return_predictions, (False, True))
+    models = name_thresholders(thresholders, "thresholders")
+    given = check_training_set(X, y, sample_weight, groups)
+    objective = check_metric(metric, given.n_labels)
+    kept = np.ones(given.n_samples, bool) if given.weight is None else given.weight > 0
+    data = drop_unweighted(given)
+    folds = make_folds(cv, data.y, data.groups, random_state, kept)
+    if not folds:
+        raise ValueError("A comparison needs at least two rows, in different groups.")
+    for model in models.values():
+        model.set_params(metric=metric)
+
+    contest = Contest(list(models.values()), data, objective)
+    contest.run(folds, n_jobs)
+    standings = contest.standings(make_rng(random_state))
+    table = standings.table(list(models), standings.first_within(1))
+    if return_predictions:
+        rows = np.flatnonzero(kept)[contest.tested]
+        table["predictions"] = [
+            format_output(_in_place(each, rows, given.n_samples), sparse=True)
+            for each in contest.selections()
+        ]
+    return table
+
+
+def _in_place(selection: sp.csr_array, rows: Array, n_rows: int) -> sp.csr_array:
+    """Put predictions at their rows; one tested twice keeps its first prediction."""
+    rows, first = np.unique(rows, return_index=True)
+    ones = np.ones(len(rows), dtype=np.int32)
+    placement = sp.csr_array((ones, (rows, first)), shape=(n_rows, selection.shape[0]))
+    return canonical_csr(placement @ selection)

@@ -1,0 +1,69 @@
+"""How much a measured score depends on the rows that happened to be drawn."""
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import stdtrit
+
+from .._core.sparse import stored_in, with_data
+from .._core.training import TrainingSet
+from .._core.typing import Array
+from ..metrics._counts import Counts, label_counts, row_counts
+from ..metrics._objective import Objective
+
+_MAX_BLOCKS = 50
+
+
+class Jackknife:
+    """Measures predictions again and again, without one block of rows each time.
+
+    All predictions share the blocks, so their differences are paired. A group's rows
+    lie in one block.
+    """
+
+    def __init__(
+        self, data: TrainingSet, objective: Objective, rng: np.random.Generator
+    ) -> None:
+        self.data = data
+        self.objective = objective
+        rows = np.arange(data.n_samples)
+        units = rows if data.groups is None else data.groups
+        distinct, units = np.unique(units, return_inverse=True)
+        self.n_blocks = min(len(distinct), _MAX_BLOCKS)
+        blocks = rng.permutation(len(distinct))[units] % self.n_blocks
+        weight = np.ones(data.n_samples) if data.weight is None else data.weight
+        self.block_weights = sp.csr_array((weight, (blocks, rows)))
+
+    def replicates(self, selection: sp.csr_array) -> Array:
+        """Return the objective without each block in turn."""
+        y, objective, blocks = self.data.y, self.objective, self.block_weights
+        if self.n_blocks < 2:
+            return np.full(1, np.nan)
+        masses = blocks.sum(axis=1)
+        if objective._by_row:
+            sums = blocks @ objective._value(row_counts(y, selection))
+            return (sums.sum() - sums) / (masses.sum() - masses)
+        hits = with_data(y, stored_in(y, selection))
+        parts = [blocks @ matrix for matrix in (hits, selection, y)]
+        *whole, total = label_counts(y, selection, self.data.weight)
+        values = np.empty(self.n_blocks)
+        for block, mass in enumerate(masses):
+            tp, predicted, positives = (
+                _without(sums, part[[block]].toarray()[0])
+                for sums, part in zip(whole, parts, strict=True)
+            )
+            counts = Counts(tp, predicted, positives, total - mass)
+            values[block] = objective._from_label_counts(counts)
+        return values
+
+    def error(self, replicates: Array) -> Array:
+        """Return the standard error, for replicates along the last axis."""
+        return np.sqrt((self.n_blocks - 1) * replicates.var(axis=-1))
+
+    def margin(self, replicates: Array) -> Array:
+        """Return half the width of the 95% interval."""
+        return stdtrit(max(self.n_blocks - 1, 1), 0.975) * self.error(replicates)
+
+
+def _without(whole: Array, part: Array) -> Array:
+    # A ratio of two rounding errors could be anything.
+    return np.where(part < whole * (1 - 1e-9), whole - part, 0)
