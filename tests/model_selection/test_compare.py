@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold, cross_val_predict
 
-from sklearn_thresh import CSCut, RCut, SCut
+from sklearn_thresh import RCut, SCut
 from sklearn_thresh.model_selection import compare_thresholders
 
 
@@ -71,14 +71,20 @@ def test_weights_count_as_repeats():
     assert_array_equal(weighted["predictions"][1].toarray().sum(axis=1), weight > 0)
 
 
-def test_the_first_is_recommended_unless_another_is_clearly_better():
-    X, y = draw(600)
-    models = [SCut(), CSCut(shrinkage=0), SCut()]
-    table = compare_thresholders(models, X, y, random_state=0)
-    assert table["recommended"].tolist() == [False, True, False, False]
-    assert len(set(table["name"])) == 4
-    table = compare_thresholders(models, X + np.arange(4), y, random_state=0)
-    assert table["recommended"].argmax() == table["rank"].argmin() == 2
+def test_the_first_within_one_standard_error_is_recommended():
+    X, y = draw(50)
+    cuts = np.append(0, np.linspace(-1.5, 0, 31))
+    models = [SCut(cut) for cut in cuts[1:]]
+    table = compare_thresholders(models, X, y, metric="hamming")
+    right = np.array([((X >= cut) == y).mean(axis=1) for cut in cuts])
+    gaps = right[table["rank"].argmin()] - right
+    close = gaps.mean(axis=1) <= stats.sem(gaps, axis=1)
+    assert table["recommended"].argmax() == close.argmax() < table["rank"].argmin()
+
+
+def test_equal_thresholders_get_distinct_names():
+    table = compare_thresholders([SCut(), SCut()], *draw(20))
+    assert table["name"] == ["untuned", "SCut()", "SCut() [1]"]
 
 
 @pytest.mark.parametrize("bad", [[], SCut(), [SCut], "SCut", [KFold()]])
