@@ -5,6 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._core.inputs import check_training_set, drop_unweighted
+from .._core.names import column_names
+from .._core.params import make_rng
+from .._core.targets import check_indicator
+from .._core.typing import MatrixLike, Seed
+from ..metrics._named import Metric, check_metric
+from ..model_selection._contest import Standings
+from ..model_selection._uncertainty import Jackknife
 from ._estimators import find_thresholder
 from ._style import BLUE, GREY, ORANGE, metric_title, plain, prepare_axes
 
@@ -23,6 +31,15 @@ class ComparisonDisplay:
     ----------
     ax_ : matplotlib Axes
     figure_ : matplotlib Figure
+
+    Examples
+    --------
+    >>> from sklearn_thresh.plot import ComparisonDisplay
+    >>> y = [[1, 0], [0, 1], [1, 1]]
+    >>> predictions = {"old": [[1, 0], [0, 0], [0, 0]], "new": y}
+    >>> display = ComparisonDisplay.from_predictions(y, predictions, metric="f1_micro")
+    >>> display.results["gain"]
+    array([0. , 0.6])
     """
 
     def __init__(
@@ -90,3 +107,67 @@ class ComparisonDisplay:
                 "result of compare_thresholders with ComparisonDisplay(results).plot()."
             )
         return cls(model.cv_results_, metric_name=metric_title(model.metric)).plot(ax)
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: MatrixLike,
+        y_preds: Mapping[str, MatrixLike],
+        *,
+        metric: Metric = "f1_micro_macro",
+        sample_weight: MatrixLike = None,
+        groups: MatrixLike = None,
+        random_state: Seed = 0,
+        ax: Any = None,
+    ) -> Self:
+        """Compare label sets that were predicted for the same rows.
+
+        Parameters
+        ----------
+        y_true : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            The true labels.
+        y_preds : dict of {array-like, sparse matrix} of the same shape
+            Two or more predictions by name: the baseline, then from the simplest.
+        metric : str or objective, default="f1_micro_macro"
+            What to measure.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group count as one observation.
+        random_state : int, RandomState or None, default=0
+            Seed of the blocks of rows that give the intervals.
+        ax : matplotlib Axes, default=None
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        ComparisonDisplay
+        """
+        if not isinstance(y_preds, Mapping) or len(y_preds) < 2:
+            raise ValueError(
+                "y_preds must be a dict of two or more predictions, such as "
+                "{'old': y_old, 'new': y_new}."
+            )
+        truth, labels = check_indicator(y_true), column_names(y_true)
+        # Nothing here reads the scores, so the labels stand in for them.
+        given = check_training_set(truth, truth, sample_weight, groups)
+        data, objective = drop_unweighted(given), check_metric(metric, given.n_labels)
+        rows = slice(None) if given.weight is None else given.weight > 0
+        selections = []
+        for name, y_pred in y_preds.items():
+            selection = check_indicator(y_pred, labels=labels)
+            if selection.shape != truth.shape:
+                raise ValueError(
+                    f"{name!r} has shape {selection.shape}; y_true has {truth.shape}."
+                )
+            selections.append(selection[rows])
+        jackknife = Jackknife(data, objective, make_rng(random_state))
+        standings = Standings(
+            np.array([objective._score(data.y, s, data.weight) for s in selections]),
+            np.array([jackknife.replicates(each) for each in selections]),
+            np.full(len(selections), np.nan),
+            jackknife,
+        )
+        results = standings.table([], standings.first_within(1))
+        results["name"] = list(y_preds)
+        return cls(results, metric_name=metric_title(metric)).plot(ax)

@@ -10,7 +10,7 @@ from .._core.ordering import column_ranks
 from .._core.scores import Scores, check_scores
 from .._core.targets import check_indicator
 from .._core.typing import Array, MatrixLike
-from ..meta._chosen import label_thresholds
+from ..meta._chosen import deciding_model, label_thresholds
 from ..metrics import label_report
 from ._estimators import check_same_shape, find_thresholder, labelled_rows
 from ._style import BLUE, GREY, plain, prepare_axes, pyplot
@@ -43,6 +43,13 @@ class LabelFrequencyDisplay:
     axes_ : ndarray of matplotlib Axes
         The panel of F1, and that of the thresholds if there are any.
     figure_ : matplotlib Figure
+
+    Examples
+    --------
+    >>> from sklearn_thresh.plot import LabelFrequencyDisplay
+    >>> y_true, y_pred = [[1, 0], [1, 1]], [[1, 0], [1, 0]]
+    >>> LabelFrequencyDisplay.from_predictions(y_true, y_pred).f1
+    array([1., 0.])
     """
 
     def __init__(
@@ -81,7 +88,8 @@ class LabelFrequencyDisplay:
         is_named = len(self.support) <= MOST_NAMED
         n_panels = 1 if self.thresholds is None else 2
         if ax is None:
-            size = 4.8 * n_panels, 1.5 + 0.26 * len(self.support) if is_named else 4
+            height = 1.5 + 0.26 * len(self.support)
+            size = (3 + 3.3 * n_panels, height) if is_named else (4.8 * n_panels, 4)
             _, ax = pyplot().subplots(1, n_panels, figsize=size, layout="constrained")
         self.axes_ = np.ravel(ax)[:n_panels]
         self.figure_ = self.axes_[0].figure
@@ -96,6 +104,9 @@ class LabelFrequencyDisplay:
             second = prepare_axes(self.axes_[1])
             finite = np.where(np.isfinite(self.thresholds), self.thresholds, np.nan)
             draw(second, finite, self.threshold_name, BLUE, None)
+            # Thresholds that hardly differ should look alike, so the axis reaches 0.
+            second.update_datalim([(0, 0)], updatex=is_named, updatey=not is_named)
+            second.autoscale_view()
             if is_named:
                 second.set_ylabel("")
                 second.tick_params(labelleft=False)
@@ -128,7 +139,10 @@ class LabelFrequencyDisplay:
         ax.plot(centres, trend, "o-", color=color, mec="white", lw=2, label=name)
         if len(support):
             ax.set_xscale("log")
-            ax.xaxis.set_major_formatter("{x:,g}")
+            subs = (1, 2, 5) if support.max() < 1000 * support.min() else (1,)
+            ax.locator_params(axis="x", subs=subs)
+            ax.xaxis.set_major_formatter("{x:,.0f}")
+            ax.tick_params(axis="x", which="minor", labelbottom=False)
 
     @classmethod
     def from_estimator(
@@ -171,6 +185,8 @@ class LabelFrequencyDisplay:
         names = model.classes_ if label_names is None else label_names
         display = cls._of(data.y, selection, names)
         display.thresholds = label_thresholds(model)
+        if deciding_model(model).scaling_:
+            display.threshold_name = "Threshold on scaled scores"
         if display.thresholds is None and data.scores.shape == data.y.shape:
             display._equate_thresholds(data.scores, selection)
         if baseline is not None:

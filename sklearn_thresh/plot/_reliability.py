@@ -8,7 +8,7 @@ from .._core.inputs import check_training_set
 from .._core.params import check_number
 from .._core.typing import Array, MatrixLike
 from ._estimators import check_same_shape, find_thresholder, labelled_rows
-from ._style import GREY, plain, prepare_axes
+from ._style import GREY, LEGEND, plain, prepare_axes
 
 _Z = 1.96
 
@@ -29,6 +29,14 @@ class ReliabilityDisplay:
     line_ : matplotlib Line2D
     ax_ : matplotlib Axes
     figure_ : matplotlib Figure
+
+    Examples
+    --------
+    >>> from sklearn_thresh.plot import ReliabilityDisplay
+    >>> y_true, y_prob = [[1, 0], [0, 0]], [[0.9, 0.2], [0.9, 0.0]]
+    >>> display = ReliabilityDisplay.from_predictions(y_true, y_prob, n_bins=2)
+    >>> display.prob_pred, display.prob_true
+    (array([0.2, 0.9]), array([0. , 0.5]))
     """
 
     def __init__(self, prob_pred: Array, prob_true: Array, counts: Array) -> None:
@@ -60,7 +68,7 @@ class ReliabilityDisplay:
         color = self.line_.get_color()
         ax.vlines(self.prob_pred, centre - half, centre + half, color=color, alpha=0.4)
         ax.set(xlabel="Predicted probability", ylabel="Share that is true")
-        ax.legend(frameon=False, loc="upper left")
+        ax.legend(loc="upper left", **LEGEND)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

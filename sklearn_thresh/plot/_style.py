@@ -7,6 +7,8 @@ from ..metrics._named import Metric
 # From Okabe and Ito's palette, which readers with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#80868b"
 
+LEGEND = {"edgecolor": "none", "framealpha": 0.85}
+
 
 def pyplot() -> Any:
     """Import pyplot, which only drawing needs."""

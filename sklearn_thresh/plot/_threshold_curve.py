@@ -12,7 +12,7 @@ from ..cuts import SCut
 from ..meta._chosen import deciding_model
 from ..metrics._named import Metric, check_metric
 from ._estimators import check_same_shape, find_thresholder, labelled_rows
-from ._style import ORANGE, metric_title, plain, prepare_axes
+from ._style import LEGEND, ORANGE, metric_title, plain, prepare_axes
 
 
 class ThresholdCurveDisplay:
@@ -39,6 +39,14 @@ class ThresholdCurveDisplay:
     line_ : matplotlib Line2D
     ax_ : matplotlib Axes
     figure_ : matplotlib Figure
+
+    Examples
+    --------
+    >>> from sklearn_thresh.plot import ThresholdCurveDisplay
+    >>> y, scores = [[1, 0], [0, 1]], [[0.9, 0.2], [0.1, 0.3]]
+    >>> display = ThresholdCurveDisplay.from_predictions(y, scores)
+    >>> print(display.thresholds[display.values.argmax()])
+    0.3
     """
 
     def __init__(
@@ -85,10 +93,22 @@ class ThresholdCurveDisplay:
         if self.threshold is not None and np.isfinite(self.threshold):
             label = f"Threshold in use: {self.threshold:.3g}"
             ax.axvline(self.threshold, color=ORANGE, linestyle=":", label=label)
+        self._trim_tail(ax)
         ax.set(xlabel="Threshold", ylabel=plain(self.metric_name, 70))
-        ax.legend(frameon=False, loc="best")
+        ax.legend(loc="best", **LEGEND)
         self.ax_, self.figure_ = ax, ax.figure
         return self
+
+    def _trim_tail(self, ax: Any) -> None:
+        """Keep a few very high scores from squeezing the curve to the left."""
+        if len(self.values) < 100:
+            return
+        low, high = np.quantile(self.thresholds, [0, 0.97])
+        needed = max(high, self.thresholds[np.argmax(self.values)])
+        if self.threshold is not None and np.isfinite(self.threshold):
+            needed = max(needed, self.threshold)
+        if np.max(self.thresholds) - low > 2 * (needed - low) > 0:
+            ax.set_xlim(low - 0.05 * (needed - low), needed + 0.05 * (needed - low))
 
     @classmethod
     def from_estimator(

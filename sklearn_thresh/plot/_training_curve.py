@@ -8,7 +8,17 @@ import numpy as np
 from .._core.typing import Array
 from ..meta._chosen import deciding_model
 from ._estimators import find_thresholder
-from ._style import BLUE, GREEN, GREY, ORANGE, metric_title, plain, prepare_axes, pyplot
+from ._style import (
+    BLUE,
+    GREEN,
+    GREY,
+    LEGEND,
+    ORANGE,
+    metric_title,
+    plain,
+    prepare_axes,
+    pyplot,
+)
 
 
 class TrainingCurveDisplay:
@@ -29,6 +39,13 @@ class TrainingCurveDisplay:
     axes_ : ndarray of matplotlib Axes
         The panel of the losses, and that of the score if there is one.
     figure_ : matplotlib Figure
+
+    Examples
+    --------
+    >>> from sklearn_thresh.plot import TrainingCurveDisplay
+    >>> history = {"train_loss": [0.7, 0.4, 0.3], "valid_score": [0.2, 0.6, 0.5]}
+    >>> len(TrainingCurveDisplay(history, best_epoch=1).plot().axes_)
+    2
     """
 
     def __init__(
@@ -81,7 +98,7 @@ class TrainingCurveDisplay:
             axes.set(xlabel="Epoch", ylabel=title)
             axes.locator_params(axis="x", integer=True)
             if axes.lines:
-                axes.legend(frameon=False, loc="best")
+                axes.legend(loc="best", **LEGEND)
         return self
 
     def _has(self, key: str) -> bool:
