@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .._version import __version__
@@ -21,8 +22,8 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
 
 
-def make_parser() -> argparse.ArgumentParser:
-    """Return the parser of all four commands."""
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    """Return the arguments of one of the four commands, or exit."""
     parser = _Parser(
         prog="sklearn-thresh",
         description="Turn multi-label scores into label sets.",
@@ -43,7 +44,11 @@ def make_parser() -> argparse.ArgumentParser:
         command.add_argument("--json", action="store_true", help="print JSON")
         command.add_argument("-q", "--quiet", action="store_true", help="no progress")
         _add_reading(command.add_argument_group("reading files"))
-    return parser
+        command.set_defaults(command=name)
+    if argv and argv[0] in commands.choices:
+        # Only a command's own parser takes options between the files.
+        return commands.choices[argv[0]].parse_intermixed_args(argv[1:])
+    return parser.parse_args(argv)
 
 
 def _add_training(command: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import model_selection
 from ..io._atomic import atomic_write
-from ._arguments import make_parser
+from ._arguments import parse_arguments
 from ._console import print_json, print_table, printable, records
 from ._data import check_outputs, progress, read_labelled, training_set
 from ._strategies import DEFAULT_STRATEGIES, make_metric, make_strategy
@@ -65,12 +65,12 @@ def print_comparison(rows: list[dict[str, Any]], metric: str) -> None:
                 row["name"],
                 row["score"],
                 f"{row['score_low']:.3f} to {row['score_high']:.3f}",
-                f"{row['gain']:+.4f}",
-                f"{row['gain_low']:+.3f} to {row['gain_high']:+.3f}",
-                f"{row['fit_time']:.2f} s",
+                f"{row['gain']:+.4f}" if i else "",
+                f"{row['gain_low']:+.3f} to {row['gain_high']:+.3f}" if i else "",
+                f"{row['fit_time']:.2f} s" if i else "",
                 "*" if row["recommended"] else "",
             ]
-            for row in rows
+            for i, row in enumerate(rows)
         ],
     )
 
@@ -78,7 +78,7 @@ def print_comparison(rows: list[dict[str, Any]], metric: str) -> None:
 def _fit_command(args: Namespace, strategy: str) -> str:
     """Return the command that fits `strategy` with this run's options."""
     words = ["sklearn-thresh", "fit", args.scores, args.labels, "-s", strategy]
-    defaults = vars(make_parser().parse_args(["fit", "a", "b", "-o", "c"]))
+    defaults = vars(parse_arguments(["fit", "a", "b", "-o", "c"]))
     own = ("command", "scores", "labels", "strategy", "json", "quiet", "cv", "jobs")
     for name, value in vars(args).items():
         if name in own or value == defaults.get(name, value):

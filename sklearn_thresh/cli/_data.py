@@ -52,6 +52,11 @@ def model_columns(args: Namespace, model: BaseThresholder) -> Columns:
     """Return the score columns that a model needs."""
     known = model._known_names(of_scores=True)
     names = None if known is None else [clean_name(name) for name in known]
+    if names is None and args.label_names is not None:
+        names = _read_names(args.label_names, args.encoding)
+        if len(names) != model.n_features_in_:
+            problem = f"{len(names)} names, but the model has {model.n_features_in_}."
+            raise file_error(args.label_names, problem)
     return Columns(names, model.n_features_in_, args.model)
 
 
@@ -88,6 +93,8 @@ def _read_names(path: str, encoding: str) -> list[str]:
     names = [clean_name(line) for _, line in read_lines(path, encoding)]
     while names and not names[-1]:
         names.pop()
+    if not names:
+        raise file_error(path, "the file is empty.")
     if "" in names:
         raise file_error(path, "expected a label's name.", names.index("") + 1)
     if repeated := [name for name, count in Counter(names).items() if count > 1]:

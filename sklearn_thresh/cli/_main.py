@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from ._arguments import make_parser
+from ._arguments import parse_arguments
 from ._console import tell
 
 _EXTRA = ("matplotlib", "pandas", "pyarrow")
@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         The exit status: 0, or 1 after an error, or 130 after Ctrl-C. Wrong usage exits
         at once with 2.
     """
-    args = make_parser().parse_args(argv)
+    args = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

@@ -15,7 +15,7 @@ from .._core.output import stack_rows
 from .._core.tags import decode_tags
 from .._core.typing import Array
 from ..io._spreadsheet import csv_bytes
-from ._input.packed import TAG_SEPARATORS
+from ._input.tags import SEPARATORS
 
 _BLOCK_CELLS = 2**21
 
@@ -74,7 +74,7 @@ def _write_delimited(
     labels: Array,
     wide: bool,
 ) -> None:
-    special = set(TAG_SEPARATORS + '"[{(')
+    special = set(SEPARATORS + '"[{(')
     needs_json = any(special.intersection(str(label)) for label in labels)
 
     def join(tags: Sequence[Any]) -> str:

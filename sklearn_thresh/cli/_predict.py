@@ -4,13 +4,15 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import chain
 
+import numpy as np
 from tqdm import tqdm
 
 from ..io import load_thresholder
 from ..io._atomic import atomic_write
 from ._data import check_outputs, make_source, model_columns, progress, tell_notes
-from ._input import conform, read_blocks, read_whole
+from ._input import conform, named_by, read_blocks, read_whole
 from ._output import Predictions, choose_writer
 
 
@@ -22,12 +24,17 @@ def run(args: Namespace) -> None:
     model = load_thresholder(args.model)
     columns = model_columns(args, model)
     source = make_source(args, args.scores, holds_scores=True, columns=columns)
-    n_rows = 0
+    tables = (
+        iter([read_whole(source)]) if model._needs_whole_batch else read_blocks(source)
+    )
+    first, labels, n_rows = next(tables), model.classes_, 0
+    columns = named_by(source, first, columns)
+    if labels.dtype != object and len(columns.names or ()) == len(labels):
+        labels = np.array(columns.names, dtype=object)
 
     def predictions(bar: tqdm) -> Iterator[Predictions]:
         nonlocal n_rows
-        whole = model._needs_whole_batch
-        for table in [read_whole(source)] if whole else read_blocks(source):
+        for table in chain([first], tables):
             scores = model._check_scores(conform(source, table, columns))
             yield Predictions(table.ids, model._select(scores))
             n_rows += scores.shape[0]
@@ -39,6 +46,6 @@ def run(args: Namespace) -> None:
         tqdm(unit=" rows", leave=False, disable=hidden) as bar,
         nullcontext(sys.stdout.buffer) if path is None else atomic_write(path) as file,
     ):
-        write(file, predictions(bar), model.classes_, args.wide)
+        write(file, predictions(bar), labels, args.wide)
     progress(args, f"Labelled {n_rows:,} rows.")
     tell_notes(args, source)

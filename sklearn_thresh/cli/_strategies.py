@@ -81,5 +81,5 @@ def _parse_value(key: str, text: str) -> Any:
         return [_parse_value("thresholder", each) for each in text.split("+")]
     try:
         return ast.literal_eval(text)
-    except (SyntaxError, ValueError):
+    except (SyntaxError, TypeError, ValueError):
         return text

@@ -69,7 +69,10 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
             npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
         )(file)
         if dtype.hasobject:
-            raise ValueError(f"{name} holds Python objects, which would need pickle")
+            raise ValueError(
+                f"{name} holds Python objects, which would need pickle; save text "
+                "with dtype=str"
+            )
         size = math.prod(shape) * max(dtype.itemsize, 1)
         # Equality also makes the read reach the end, where the checksum is tested.
         if size != member.file_size - file.tell():

@@ -1,7 +1,7 @@
 """Scores and labels from users' files: read right, or refused with the place."""
 
 from .formats import read_blocks
-from .matching import Columns, Dataset, conform, read_dataset, read_whole
+from .matching import Columns, Dataset, conform, named_by, read_dataset, read_whole
 from .source import ReadOptions, Source, Table, clean_name
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Table",
     "clean_name",
     "conform",
+    "named_by",
     "read_blocks",
     "read_dataset",
     "read_whole",

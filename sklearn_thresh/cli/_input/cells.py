@@ -15,6 +15,7 @@ from .source import Source
 
 _NUMBER = re.compile(r"([+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[+-]?\d+)?)\s*(%?)")
 _GROUPED = re.compile(r"\s*[+-]?[1-9]\d{0,2},\d{3}\s*")
+_THOUSANDS = re.compile(r"[+-]?\d{1,3}(?:[,.'\s]\d{3})+(?:[,.]\d*)?")
 _WORDS = {
     **dict.fromkeys(["true", "t", "yes", "y", "x"], 1.0),
     **dict.fromkeys(["false", "f", "no", "n"], 0.0),
@@ -112,9 +113,14 @@ class CellReader:
             )
         if math.isfinite(value) and not value.is_integer():
             hint = "It looks like a score: were the two files swapped?"
-        elif holds_scores and isinstance(cell, float) and math.isinf(cell):
+        elif holds_scores and str(cell).strip("+- ").lower() in ("inf", "infinity"):
             hint = "Clip the scores to a finite range."
+        elif holds_scores and _THOUSANDS.fullmatch(str(cell).strip()):
+            hint = "Remove the separators of thousands."
         else:
-            hint = "If this column is no label, pass --id-column or --ignore-column."
+            hint = (
+                "Correct it, delete a row of units or totals, or skip a column that is "
+                "no label with --ignore-column."
+            )
         wanted = "a finite number" if holds_scores else "0 or 1"
         return f"{excerpt(cell)} is not {wanted}. {hint}"

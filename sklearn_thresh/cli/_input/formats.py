@@ -97,6 +97,11 @@ def _blocks(source: Source) -> Iterator[Table]:
         sample = [line for line in sample if line[1].strip()]
         first = sample[0][1].lstrip() if sample else ""
         is_table = suffix in (".csv", ".tsv")
+        if first.rstrip() in ("[", "{") or (suffix == ".json" and len(sample) == 1):
+            raise source.error(
+                "this is one JSON document. Save it as .jsonl, with a row on each "
+                "line; in pandas, to_json(path, orient='records', lines=True)."
+            )
         if suffix in (".jsonl", ".ndjson", ".json") or (
             not is_table and first.startswith(("{", "["))
         ):
@@ -189,6 +194,8 @@ def _parquet_frames(source: Source, file: pq.ParquetFile) -> Iterator[pd.DataFra
     n_values = sum(
         group.column(i).num_values for group in groups for i in range(group.num_columns)
     )
+    if source.holds_scores:
+        source.check_memory(n_values)
     rows_at_once = _BLOCK_CELLS * metadata.num_rows // max(n_values, 1)
     start = 1
     for batch in file.iter_batches(max(min(rows_at_once, 2**16), 1)):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
 
 from ..._core.names import name_some
@@ -13,12 +14,13 @@ from .roles import find_roles, label_columns
 from .source import Source, Table, clean_name
 
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_0__")
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 def read_frames(source: Source, frames: Iterable[pd.DataFrame]) -> Iterator[Table]:
     """Interpret blocks of rows, whose index holds their places in the file."""
     reader, roles = CellReader(source), None
-    for block in frames:
+    for i, block in enumerate(frames):
         frame = _tidy_columns(source, block)
         roles = roles or find_roles(source, frame)
         for name in (roles.ids, roles.packed, roles.keys):
@@ -32,6 +34,8 @@ def read_frames(source: Source, frames: Iterable[pd.DataFrame]) -> Iterator[Tabl
             table = read_packed(reader, frame[roles.packed], keys)
         if roles.ids is not None:
             table = table._replace(ids=_read_ids(source, frame[roles.ids]))
+            if table.ids and table.ids[-1].lower().rstrip(":") in _SUMMARIES:
+                _refuse_summary(source, table, is_whole=i == 0)
         yield table
 
 
@@ -60,6 +64,17 @@ def _tidy_columns(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
 
 def _read_columns(reader: CellReader, frame: pd.DataFrame) -> Table:
     return Table(reader.read_frame(frame), frame.index.to_numpy(), list(frame.columns))
+
+
+def _refuse_summary(source: Source, table: Table, *, is_whole: bool) -> None:
+    """Refuse a spreadsheet's last row of totals, but not a row that is so named."""
+    if table.listed or len(table.matrix) < 3:
+        return
+    last, sums = table.matrix[-1], np.nansum(table.matrix[:-1], axis=0)
+    means = sums / (len(table.matrix) - 1)
+    if not is_whole or any(np.allclose(last, v, 0.01, 0.005) for v in (sums, means)):
+        problem = "this row sums up the others. Delete it, or give it another id."
+        raise source.error(problem, table.places[-1])
 
 
 def _read_ids(source: Source, cells: pd.Series) -> list[str]:

@@ -1,6 +1,6 @@
 """Putting files together: rows by id, and labels by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..._core.names import name_some
-from ..._core.output import MAX_DENSE_BYTES, stack_rows
+from ..._core.output import stack_rows
 from ..._core.sparse import canonical_csr, keep_entries, make_csr
 from ..._core.typing import Array
 from ...datasets._files import check_count, excerpt
@@ -42,14 +42,23 @@ def read_dataset(
     truth.known_names = first.known_names.union(left.names or ())
     right = read_whole(truth)
     order = _match_rows(first, left, truth, right)
-    if columns is not None and columns.names is None and not left.listed:
-        # The model knows positions only, but the files can still match by name.
-        conform(first, left, columns)
-        columns = Columns(left.names, columns.width, first.path)
-    columns = columns or _shared_columns(first, left, truth, right)
+    if columns is None:
+        columns = _shared_columns(first, left, truth, right)
+    else:
+        columns = named_by(first, left, columns)
     X, y = conform(first, left, columns), conform(truth, right, columns)
     ids = left.ids or right.ids
     return Dataset(X, y if order is None else y[order], columns.names, ids)
+
+
+def named_by(source: Source, table: Table, columns: Columns) -> Columns:
+    """Give the columns of a model that knows only positions a table's names."""
+    if columns.names is not None or table.names is None or table.listed:
+        return columns
+    if set(table.names) == {str(i) for i in range(columns.width)}:
+        return columns
+    conform(source, table, columns)
+    return Columns(table.names, columns.width, source.path)
 
 
 def conform(source: Source, table: Table, columns: Columns) -> Array | sp.csr_array:
@@ -151,7 +160,11 @@ def _shared_columns(first: Source, left: Table, truth: Source, right: Table) -> 
 
 def read_whole(source: Source) -> Table:
     """Return all of a file's rows as one table."""
-    tables = _within_memory(source, read_blocks(source))
+    tables, n_values, source.is_held = [], 0, True
+    for table in read_blocks(source):
+        n_values += table.matrix.size
+        source.check_memory(n_values)
+        tables.append(table)
     names, width = tables[0].names, max(table.matrix.shape[1] for table in tables)
     listed = tables[0].listed or (names is not None and source.options.allow_blank)
     if listed and names is not None:
@@ -171,20 +184,6 @@ def read_whole(source: Source) -> Table:
         ids or None,
         tables[0].listed,
     )
-
-
-def _within_memory(source: Source, blocks: Iterable[Table]) -> list[Table]:
-    tables, size = [], 0
-    for table in blocks:
-        size += 8 * table.matrix.size
-        # Joining the blocks needs as much again.
-        if 2 * size > MAX_DENSE_BYTES:
-            raise source.error(
-                f"it takes more than the limit of {MAX_DENSE_BYTES // 2**31} GiB. Use "
-                "fewer rows, or a sparse format."
-            )
-        tables.append(table)
-    return tables
 
 
 def _match_rows(
@@ -207,7 +206,8 @@ def _match_rows(
         if missing := [each for each in rows if each not in other_rows]:
             more = f", nor are {len(missing) - 1:,} more" if missing[1:] else ""
             raise source.error(
-                f"the id {excerpt(missing[0])} is not in {other.path}{more}.",
+                f"the id {excerpt(missing[0])} is not in {other.path}{more}. To match "
+                "rows by position, skip the ids with --ignore-column.",
                 table.places[rows[missing[0]]],
             )
     return np.array([right_rows[each] for each in left.ids])

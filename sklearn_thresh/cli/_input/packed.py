@@ -1,8 +1,5 @@
 """Cells that hold a whole row: tags, a list of scores, or scores by name."""
 
-import csv
-import json
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,10 +10,9 @@ from ...datasets._files import excerpt
 from ...datasets._rows import SparseRows
 from .cells import CellReader, parse_numbers
 from .source import Source, Table, clean_name
+from .tags import find_separator, split_tags
 
 CONTAINERS = (list, tuple, dict, np.ndarray)
-TAG_SEPARATORS = ";|,\n"
-_QUOTED_TAG = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 
 
 def read_packed(reader: CellReader, cells: pd.Series, keys: pd.Series | None) -> Table:
@@ -30,7 +26,10 @@ def read_packed(reader: CellReader, cells: pd.Series, keys: pd.Series | None) ->
     source = reader.source
     columns: dict[str, int] = {}
     rows, found = SparseRows(), []
+    separator = find_separator(source, cells)
     for i, (place, cell) in enumerate(cells.items()):
+        if not (source.holds_scores or isinstance(cell, CONTAINERS) or pd.isna(cell)):
+            cell = split_tags(source, str(cell), separator)
         try:
             row = _pairs(source, cell, None if keys is None else keys.iloc[i])
         except ValueError as error:
@@ -52,30 +51,6 @@ def is_blank(cell: Any) -> bool:
     return not isinstance(cell, CONTAINERS) and bool(pd.isna(cell))
 
 
-def split_tags(source: Source, text: str) -> list[str]:
-    """Split "a;b", "a, b", "['a', 'b']" and, if both are known labels, "a b"."""
-    text, known = clean_name(text), source.known_names
-    if source.options.tag_separator:
-        return text.split(source.options.tag_separator)
-    if text in known or not text:
-        return [text]
-    if text[0] + text[-1] in ("[]", "{}", "()"):
-        try:
-            return [str(tag) for tag in json.loads(text)]
-        except (ValueError, RecursionError):
-            if quoted := _QUOTED_TAG.findall(text):
-                return [single or double for single, double in quoted]
-            text = text[1:-1]
-    separator = next((each for each in TAG_SEPARATORS if each in text), None)
-    if separator == "\n":
-        return text.split(separator)
-    if separator:
-        one_line = text.replace("\n", " ")
-        return next(csv.reader([one_line], delimiter=separator, skipinitialspace=True))
-    words = text.split()
-    return words if all(word in known or word.isdigit() for word in words) else [text]
-
-
 def _are_vectors(source: Source, cells: pd.Series) -> bool:
     """Tell whether the cells are equally long lists with a number for each label."""
     if not all(isinstance(cell, list | np.ndarray) for cell in cells):
@@ -95,14 +70,13 @@ def _pairs(source: Source, cell: Any, keys: Any) -> dict[str, Any]:
     if isinstance(cell, dict):
         return _distinct(cell.items())
     if is_blank(cell):
-        if isinstance(cell, str) or source.options.allow_blank:
+        if source.options.allow_blank:
             return {}
         raise ValueError("write [] for a row without labels, or pass --allow-blank")
     if not source.holds_scores:
-        tags = cell if isinstance(cell, CONTAINERS) else split_tags(source, str(cell))
-        if not all(isinstance(tag, str | int | np.integer) for tag in tags):
+        if not all(isinstance(tag, str | int | np.integer) for tag in cell):
             raise ValueError("tags must be names or indices")
-        return {name: 1 for name in map(clean_name, tags) if name}
+        return {name: 1 for name in map(clean_name, cell) if name}
     if isinstance(cell, CONTAINERS):
         if keys is None:
             return _distinct(map(_label_and_score, cell))

@@ -11,6 +11,7 @@ from ..._core.typing import Array
 from ...datasets._files import FileError, excerpt
 from ...io._spreadsheet import unescape
 
+MAX_HELD_VALUES = 10**9
 ID_NAMES = frozenset(
     ["id", "ids", "uid", "uuid"]
     + [
@@ -48,6 +49,8 @@ class Source:
         Labels met in other files, which settle how a cell of tags is split.
     unit : str
         What the places in this file count: lines or rows.
+    is_held : bool
+        Whether all rows are to be in memory at once.
     notes : list of str
         What was assumed while reading, to be told to the user.
     """
@@ -57,6 +60,7 @@ class Source:
     options: ReadOptions = field(default_factory=ReadOptions)
     known_names: frozenset[str] = frozenset()
     unit: str = "line"
+    is_held: bool = False
     notes: list[str] = field(default_factory=list)
 
     def error(self, problem: str, place: Any = None, column: Any = None) -> FileError:
@@ -67,6 +71,14 @@ class Source:
         if column is not None:
             where.append(f"column {excerpt(column)}")
         return FileError(f"{', '.join(where)}: {problem}")
+
+    def check_memory(self, n_values: int) -> None:
+        """Refuse a number of values that is too large to hold, if all are held."""
+        if self.is_held and n_values > MAX_HELD_VALUES:
+            raise self.error(
+                f"it holds more values than the limit of {MAX_HELD_VALUES:,}. Use "
+                "fewer rows, or a sparse format."
+            )
 
     def note(self, assumption: str) -> None:
         """Remember something to tell the user, once."""

@@ -31,6 +31,10 @@ class Comparison(NamedTuple):
         return self.results["name"][self.chosen]
 
     @property
+    def untuned_cut(self) -> float:
+        return 0 if self.data.scores.signed else 0.5
+
+    @property
     def labels(self) -> Array:
         names = self.data.label_names
         return np.arange(self.data.n_labels) if names is None else names

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from sklearn.base import clone
 
 from ...model_selection._folds import holdout_split
-from ...neural import ThresNet, ThresNetCSS
+from ...neural._base import BaseNet
 from ...plot import (
     ComparisonDisplay,
     LabelFrequencyDisplay,
@@ -20,7 +20,7 @@ from ...plot import (
     TrainingCurveDisplay,
 )
 from ...plot._label_frequency import MOST_NAMED
-from ...plot._style import BLUE, ORANGE, metric_title
+from ...plot._style import BLUE, GREY, ORANGE, metric_title
 from .comparison import Comparison
 from .markup import Html, join, tag
 
@@ -74,9 +74,13 @@ def _by_frequency(run: Comparison) -> Html:
         baseline_name="untuned",
         ax=_axes(_WIDE, 1.3 + 0.26 * n_labels if is_named else 3.8, 2),
     )
+    thresholds = display.axes_[1]
+    mark = thresholds.axvline if is_named else thresholds.axhline
+    mark(run.untuned_cut, color=GREY, linestyle=":")
     caption = (
         "A label's equivalent threshold is the plain cut that would select as many "
-        "rows; one that is never predicted has none."
+        "rows; one that is never predicted has none. The dotted line is the untuned "
+        "cut."
     )
     if not is_named:
         caption += " Each dot is a label. The lines are mean F1 and median threshold."
@@ -90,8 +94,9 @@ def _threshold_curve(run: Comparison) -> Html:
         "The curve is measured on all rows, so its top is a little optimistic. The "
         "dashed line is out of fold."
     )
-    figure = curve.plot(_axes(_HALF, 3.8)).figure_
-    return _embed(figure, "One threshold for all labels", caption)
+    ax = _axes(_HALF, 3.8)
+    ax.axvline(run.untuned_cut, color=GREY, linestyle=":", label="Untuned cut")
+    return _embed(curve.plot(ax).figure_, "One threshold for all labels", caption)
 
 
 def _reliability(run: Comparison) -> Html:
@@ -114,7 +119,7 @@ def _reliability(run: Comparison) -> Html:
 
 
 def _training_curve(run: Comparison) -> Html:
-    name = _first_with(run, lambda model: isinstance(model, ThresNet | ThresNetCSS))
+    name = _first_with(run, lambda model: isinstance(model, BaseNet))
     if name is None:
         return Html()
     net = clone(run.strategies[name])._fit_checked(run.data)

@@ -24,6 +24,11 @@ def tag(name: str, *parts: Any, style: str = "") -> Html:
     return Html(f"<{name}{attribute}>{join(parts)}</{name}>")
 
 
+def signed(value: float) -> str:
+    """Return a difference with its sign."""
+    return f"{value:+.3f}".replace("-", "\u2212")
+
+
 def table(
     header: Sequence[str], rows: Sequence[Sequence[Any]], style: str = ""
 ) -> Html:
