@@ -45,10 +45,6 @@ class CurveSearch:
         """Return the point that maximises each label's own value."""
         return self.curves.argmax(self.own_values)
 
-    def best_at_price(self, price: float) -> Array:
-        """Return the points with most hits, when each prediction costs `price`."""
-        return self.curves.argmax(self.points.tp - price * self.points.predicted)
-
     def moved(self, counts: Counts, choice: Array) -> Counts:
         """Return the counts after moving each label to its point, unless `KEEP`."""
         stays = choice == KEEP

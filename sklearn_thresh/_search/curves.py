@@ -29,6 +29,11 @@ class Curves(NamedTuple):
         winners = np.flatnonzero(values == highest)
         return winners[np.searchsorted(winners, starts)]
 
+    def best_at_prices(self, prices: Array | float) -> Array:
+        """Return the points with most hits, when each prediction has a price."""
+        each = spread(np.broadcast_to(prices, len(self.indptr) - 1), self.indptr)
+        return self.argmax(self.tp - each * self.predicted)
+
 
 def label_curves(ranking: Ranking) -> Curves:
     """Read the curves off entries that are ranked within labels."""

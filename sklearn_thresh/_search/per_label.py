@@ -11,12 +11,12 @@ from .._core.typing import Array
 from ..metrics._constrained import Constrained, RecallAtPrecision
 from ..metrics._objective import Objective
 from .ascent import KEEP, CurveSearch
-from .curves import dense_label_curves, label_curves
+from .curves import Curves, dense_label_curves, label_curves
 from .placement import place_between
 from .pool import Pool, counts_by_label
 from .ranking import Ranking
 from .row_ascent import ascend_by_row
-from .sweep import best_cut, best_threshold, rank_by_label
+from .sweep import Cut, best_cut, best_threshold, rank_by_label
 
 
 def best_label_thresholds(
@@ -94,21 +94,30 @@ class LabelSearch:
         return rank_by_label(self.pool)
 
     @cached_property
+    def curves(self) -> Curves:
+        data = self.data
+        is_dense = isinstance(data.scores.matrix, np.ndarray)
+        is_plain = data.weight is None and self.free is None
+        if is_dense and is_plain and "ranking" not in vars(self):
+            return dense_label_curves(data)
+        return label_curves(self.ranking)
+
+    @cached_property
+    def overall_cut(self) -> Cut:
+        by_label = not self.objective._by_row and self.objective._pooled_share < 1
+        return best_cut(self.pool, self.objective, self.ranking if by_label else None)
+
+    @cached_property
     def overall(self) -> float:
         """The best single threshold."""
-        by_label = not self.objective._by_row and self.objective._pooled_share < 1
-        cut = best_cut(self.pool, self.objective, self.ranking if by_label else None)
+        cut = self.overall_cut
         return float(place_between(cut.lowest_in, cut.highest_out, self.data.scores))
 
     def thresholds(self) -> Array:
         data, objective = self.data, self.objective
         if objective._by_row:
             return ascend_by_row(self.pool, objective, self.overall)
-        is_dense = isinstance(data.scores.matrix, np.ndarray)
-        if is_dense and data.weight is None and self.free is None:
-            curves = dense_label_curves(data)
-        else:
-            curves = label_curves(self.ranking)
+        curves = self.curves
         search = CurveSearch(curves, counts_by_label(data, self.forced), objective)
 
         movable = np.isfinite(curves.highest_out[curves.indptr[:-1]])
@@ -141,7 +150,7 @@ class LabelSearch:
         if has_target:
             # Single moves cannot trade along a target; a price on predictions can.
             starts += [
-                np.where(movable, search.best_at_price(price), KEEP)
+                np.where(movable, self.curves.best_at_prices(price), KEEP)
                 for price in np.linspace(0, 1, 51)
             ]
         start = max(

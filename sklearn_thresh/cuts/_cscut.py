@@ -20,17 +20,19 @@ class CSCut(BaseThresholder):
 
     With `shrinkage=0` and no row limits, the search is exact for micro, macro and
     weighted averages and for costs. For other metrics it is a coordinate ascent that
-    ends no lower than the best single threshold.
+    ends no lower than the best single threshold. Such thresholds overfit rare labels,
+    so by default labels borrow from each other, which does better on new rows.
 
     Parameters
     ----------
     thresholds : "auto", float or array-like of shape (n_labels,), default="auto"
         The thresholds on the scaled scores, or "auto" to fit them.
     shrinkage : float or "auto", default="auto"
-        How far rare labels borrow. A label with n true rows keeps the share
-        ``n / (n + shrinkage)`` of its own best threshold, and takes the rest from a
-        threshold shared with other labels. "auto" chooses by cross-validation, except
-        under a precision or recall target, where it means 0.
+        How far labels borrow from each other. Each label's scores are calibrated with
+        the help of about this many true rows lent by labels of like frequency, and cut
+        where a prediction starts to pay. 0 gives each label the best threshold for
+        its own rows. "auto" chooses by cross-validation, except under a precision or
+        recall target, which needs 0. See :ref:`cuts`.
     scaling : {"max", "sigmoid"}, default=None
         Applied to the scores first. "max" divides each row by its highest score,
         which gives the CSS-cut.
@@ -85,7 +87,7 @@ class CSCut(BaseThresholder):
 
     @property
     def _honours_confidence(self) -> bool:
-        return isinstance(self.thresholds, str) and self.shrinkage in ("auto", 0)
+        return isinstance(self.thresholds, str)
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_number("shrinkage", self.shrinkage, low=0, also=["auto"])
@@ -96,11 +98,16 @@ class CSCut(BaseThresholder):
             self.thresholds_ = check_vector(
                 "thresholds", self.thresholds, data.n_labels, "label, or 'auto'"
             )
+        elif shrinkage and isinstance(objective, Constrained):
+            raise ValueError(
+                f"shrinkage={self.shrinkage!r} would move thresholds off the target of "
+                f"{objective!r}. Use shrinkage='auto' or 0."
+            )
         elif needs_certificate(objective):
             thresholds, certified = certified_thresholds(data, objective)
             self.thresholds_ = np.resize(thresholds, data.n_labels)
             self._note_unmet(~certified)
-        elif shrinkage == 0 or (not shrinkage and isinstance(objective, Constrained)):
+        elif shrinkage == 0 or isinstance(objective, Constrained):
             self.thresholds_ = best_label_thresholds(data, objective, *limits)
         else:
             self.thresholds_, self.shrinkage_ = shrunk_thresholds(
