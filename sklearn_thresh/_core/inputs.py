@@ -1,5 +1,7 @@
 """From the arguments of `fit` to a training set."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -52,7 +54,7 @@ def drop_unweighted(data: TrainingSet) -> TrainingSet:
     """Leave out the rows of zero weight."""
     if data.weight is None or data.weight.all():
         return data
-    return data.take(np.flatnonzero(data.weight))
+    return replace(data.take(np.flatnonzero(data.weight)), kept=data.weight > 0)
 
 
 def describe_width_mismatch(X_shape: tuple[int, int], y_shape: tuple[int, int]) -> str:

@@ -28,6 +28,8 @@ class TrainingSet:
         Names of the columns of `scores` and `y`.
     sparse_y : bool
         Whether the user's `y` was sparse.
+    kept : ndarray of bool or None
+        Mask over the user's rows of those that are here, if some had zero weight.
     """
 
     scores: Scores
@@ -37,6 +39,7 @@ class TrainingSet:
     score_names: Array | None = None
     label_names: Array | None = None
     sparse_y: bool = True
+    kept: Array | None = None
 
     @property
     def n_samples(self) -> int:
@@ -73,6 +76,7 @@ class TrainingSet:
             y=self.y[rows],
             weight=None if self.weight is None else self.weight[rows],
             groups=None if self.groups is None else self.groups[rows],
+            kept=None,
         )
 
     def with_scores(self, scores: Scores) -> "TrainingSet":
