@@ -36,7 +36,7 @@ class BaseNet(BaseThresholder):
     threshold: float | str
     scaling: str | None
     learning_rate: float
-    weight_decay: float
+    alpha: float
     batch_size: int | str
     max_iter: int
     early_stopping: bool | str
@@ -127,7 +127,7 @@ class BaseNet(BaseThresholder):
         share: dict[str, Any] = {"low": 0, "high": 1, "closed": "neither"}
         check_number("threshold", self.threshold, **share, also=["auto"])
         check_number("learning_rate", self.learning_rate, **positive)
-        check_number("weight_decay", self.weight_decay, low=0, closed="left")
+        check_number("alpha", self.alpha, low=0, closed="left")
         check_number("batch_size", self.batch_size, low=1, integer=True, also=["auto"])
         check_number("max_iter", self.max_iter, low=0, integer=True)
         check_number("validation_fraction", self.validation_fraction, **share)
@@ -139,7 +139,7 @@ class BaseNet(BaseThresholder):
         monitors = {True: "valid_loss", "score": "valid_score", False: None}
         return Settings(
             self.learning_rate,
-            self.weight_decay,
+            self.alpha,
             self.max_iter,
             self.n_iter_no_change,
             monitors[self.early_stopping],
@@ -228,7 +228,7 @@ class BaseNet(BaseThresholder):
             is_settled = taken.sum() < logits.nnz / 2 and not tuner.falls_short(cut)
             widest = min(logits.shape[1], _MAX_CONTENDERS // len(rows))
             if is_settled or scored_only or per_row >= widest:
-                return cut
+                return tuner.smooth(logits, cut)
             per_row *= 8
 
     # Predicting.

@@ -57,19 +57,22 @@ class CorrectingNet(EmbeddingNet):
         resumes = self._resumes and not self.follows_cut_
         self.follows_cut_ = False
         if resumes:
+            if (gain := self.residual_.get("gain", "learned")) != self.residual_gain:
+                raise ValueError(
+                    f"warm_start cannot change residual_gain from {gain!r} to "
+                    f"{self.residual_gain!r}. Set warm_start=False."
+                )
             self._train(start, train, tuner, settings, rng)
             return
-        cut, cut_value = self._choose_cut(train, tuner)
+        cut, self.cut_score_ = self._choose_cut(train, tuner)
         self._fit_residual(train, rng)
         value = self._train(start, train, tuner, settings, rng)
         if self.residual_gain != "learned":
             return
         is_judged = self.early_stopping and self.threshold == "auto"
-        is_better = tuner.valid is not train and value > cut_value + tuner.noise
+        is_better = tuner.valid is not train and value > self.cut_score_
         if not self.n_iter_ or (is_judged and not is_better):
             self._fall_back(cut, data, rng)
-        if self.follows_cut_ or self.best_epoch_:
-            self.history_["valid_score"][0] = cut_value
 
     def _choose_cut(self, train: TrainingSet, tuner: Tuner) -> tuple[Any, float]:
         """Keep the best cut on validation rows; return it unfitted, and its value."""

@@ -50,8 +50,9 @@ class CSNet(BaseNet):
         Whether predictions are sparse; "auto" follows the `y` given to `fit`.
     learning_rate : float, default=0.003
         The optimizer's step size.
-    weight_decay : float, default=0.0
-        Passed to the optimizer. By default it is decoupled from the gradient.
+    alpha : float, default=0.0
+        L2 penalty on the weights between different labels, against the loss summed
+        over rows and labels.
     batch_size : int or "auto", default="auto"
         Rows in a step. "auto" is a sixteenth of the training rows, from 16 to 256.
     max_iter : int, default=100
@@ -118,7 +119,7 @@ class CSNet(BaseNet):
         max_labels: int | None = None,
         sparse_output: bool | str = "auto",
         learning_rate: float = 0.003,
-        weight_decay: float = 0.0,
+        alpha: float = 0.0,
         batch_size: int | str = "auto",
         max_iter: int = 100,
         early_stopping: bool | str = True,
@@ -141,7 +142,7 @@ class CSNet(BaseNet):
         self.max_labels = max_labels
         self.sparse_output = sparse_output
         self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
+        self.alpha = alpha
         self.batch_size = batch_size
         self.max_iter = max_iter
         self.early_stopping = early_stopping

@@ -19,6 +19,7 @@ from ..metrics._objective import Objective
 # How far a label's threshold follows the log of its frequency. The best cut on a
 # probability is half the F1 that can be reached, which is less for rare labels.
 _TILTS = (0.0, 0.15, 0.3, 0.45)
+_STEPS = np.linspace(-0.6, 0.6, 9)
 
 
 class OutputCut(NamedTuple):
@@ -113,6 +114,26 @@ class Tuner(NamedTuple):
         """Return the best threshold and offsets, with the objective's value."""
         cuts = [self._cut(logits, offsets) for offsets in self._offsets_to_try(logits)]
         return max(cuts, key=lambda cut: cut.value)
+
+    def smooth(self, logits: sp.csr_array, cut: OutputCut) -> OutputCut:
+        """Move a tuned threshold to the top of a parabola through its neighbourhood.
+
+        The objective is smooth in the logit, so its highest spike is partly luck.
+        """
+        if self.fixed_threshold is not None or isinstance(self.objective, Constrained):
+            return cut
+        values = shift(logits, cut.offsets, self.ancestors)
+
+        def value_at(step: float) -> float:
+            return self.measure(Decision(values, values.data >= cut.threshold + step))
+
+        bend, slope, _ = np.polyfit(_STEPS, [value_at(step) for step in _STEPS], 2)
+        if bend > -1e-9:
+            return cut
+        step = float(np.clip(-slope / (2 * bend), _STEPS[0], _STEPS[-1]))
+        moved = OutputCut(cut.threshold + step, cut.offsets, value_at(step))
+        # Scores of few distinct values make real cliffs.
+        return moved if moved.value >= cut.value - 2 * self.noise else cut
 
     def measure(self, decision: Decision) -> float:
         """Return the objective's value for a decision on the validation rows."""

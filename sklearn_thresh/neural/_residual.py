@@ -1,5 +1,6 @@
 """The path that takes a label's score straight to its logit, past the network."""
 
+import zlib
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,6 +14,7 @@ from .._core.scores import Scores
 from .._core.sparse import (
     BLOCK_ENTRIES,
     locate,
+    segment_blocks,
     segment_reduce,
     spread,
     stored_in,
@@ -27,6 +29,8 @@ Calibration: TypeAlias = dict[str, Any]
 # Quantiles that grow denser toward the top scores, among which the cut falls.
 _LEVELS = np.arange(0, 8.01, 0.25)
 _MAX_ENTRIES = 150_000
+# A label's usual level when true starts from so many rows at that of all labels.
+_PRIOR_ROWS = 3
 
 
 class Residual(NamedTuple):
@@ -92,10 +96,14 @@ def fit_calibration(
         "knots": [_find_knots(part.entries.data) for part in sample_parts],
         "positives": data.positives,
         "unscored": unscored_logits(data, scored),
+        "fitted_on": _fingerprint(data),
     }
-    state["masses"] = [
-        _label_sums(data, part.entries, _row_shares(part.entries, knots)[2])
+    state["totals"] = [
+        _label_totals(part.entries, knots, data)
         for part, knots in zip(parts, state["knots"], strict=True)
+    ]
+    state["true_levels"] = [
+        float(totals[3].sum() / (totals[2].sum() + 1)) for totals in state["totals"]
     ]
     entries, features = _describe(state, sample_parts, sample)
     count = max(entries.nnz, 1)
@@ -119,7 +127,9 @@ def fit_calibration(
 def calibrate(
     state: Calibration, parts: list[Scores], seen: TrainingSet | None = None
 ) -> Residual:
-    """Give scored entries their logits; `seen` are these rows, if they were fitted."""
+    """Give scored entries their logits; `seen` are these rows, if they are trained on."""
+    if seen is not None and _fingerprint(seen) != state["fitted_on"]:
+        seen = None  # A warm start on other rows, which are in no count.
     n_rows = parts[0].shape[0]
     n_blocks = min(n_rows, sum(part.entries.nnz for part in parts) // BLOCK_ENTRIES + 1)
     if n_blocks == 1:
@@ -129,6 +139,10 @@ def calibrate(
         for rows in np.array_split(np.arange(n_rows), n_blocks)
     ]
     return Residual(sp.vstack(blocks, format="csr"), state["unscored"])
+
+
+def _fingerprint(data: TrainingSet) -> int:
+    return zlib.crc32(np.append(data.y.indptr, data.y.indices).astype(np.int64).data)
 
 
 def _calibrate_block(
@@ -147,22 +161,41 @@ def _describe(
     """Return the scored entries, and their features as (n_features, n_entries)."""
     entries = scored_labels(parts)
     positives = state["positives"][entries.indices]
-    own: Any = 0.0
     if seen is not None:
         # A row must not find its own labels in the counts: a new row would not.
-        own = 1.0 if seen.weight is None else seen.entry_weights(entries)
-        positives = np.maximum(positives - own * stored_in(entries, seen.y), 0)
+        own: Any = 1.0 if seen.weight is None else seen.entry_weights(entries)
+        hits = stored_in(entries, seen.y)
+        positives = np.maximum(positives - own * hits, 0)
     features = [np.log1p(positives)]
-    for part, knots, mass in zip(parts, state["knots"], state["masses"], strict=True):
-        columns = np.array(_describe_scores(part.entries, knots))
+    for index, part in enumerate(parts):
+        columns = np.array(_describe_scores(part.entries, state["knots"][index]))
         if len(parts) > 1:
             # Position -1 is a column of zeros, for what this scorer did not score.
-            columns = np.pad(columns, [(0, 0), (0, 1)])[
-                :, locate(part.entries, entries)
-            ]
-        others = np.maximum(mass[entries.indices] - own * columns[0], 0)
-        features += [*columns, np.log1p(others)]
+            places = locate(part.entries, entries)
+            columns = np.pad(columns, [(0, 0), (0, 1)])[:, places]
+        totals = state["totals"][index].take(entries.indices, axis=1)
+        if seen is not None:
+            totals = np.maximum(totals - own * _tallies(*columns[:2], hits), 0)
+        shares, true_shares, n_true, true_levels = totals
+        usual = true_levels + _PRIOR_ROWS * state["true_levels"][index]
+        usual /= n_true + _PRIOR_ROWS
+        features += [*columns, np.log1p(shares), np.log1p(true_shares), usual]
     return entries, np.array(features)
+
+
+def _tallies(share: Array, level: Array, hits: Array) -> Array:
+    """Return what each entry adds to its label's record with a scorer."""
+    return np.array([share, share * hits, (share > 0) & hits, level * hits])
+
+
+def _label_totals(entries: sp.csr_array, knots: Array, data: TrainingSet) -> Array:
+    totals = np.zeros((4, data.n_labels))
+    for rows, _, _ in segment_blocks(entries.indptr, 8 * BLOCK_ENTRIES):
+        block, seen = entries[rows], data.take(np.arange(rows.start, rows.stop))
+        level, _, share = _row_shares(block, knots)
+        tallies = _tallies(share, level, stored_in(block, seen.y))
+        totals += [_label_sums(seen, block, tally) for tally in tallies]
+    return totals
 
 
 def _describe_scores(entries: sp.csr_array, knots: Array) -> list[Array]:

@@ -10,7 +10,7 @@ class Settings(NamedTuple):
     """An estimator's checked parameters, with "auto" resolved."""
 
     learning_rate: float
-    weight_decay: float
+    alpha: float
     max_iter: int
     n_iter_no_change: int
     monitor: str | None

@@ -65,8 +65,9 @@ class ThresNet(EmbeddingNet):
         Share of the scores that a training step hides from the embeddings.
     learning_rate : float, default=0.003
         The optimizer's step size.
-    weight_decay : float, default=0.0
-        Passed to the optimizer. By default it is decoupled from the gradient.
+    alpha : float, default=0.0
+        L2 penalty on the output layer's weights, against the loss summed over rows and
+        labels. So it holds back rare labels most.
     batch_size : int or "auto", default="auto"
         Rows in a step. "auto" is a sixteenth of the training rows, from 16 to 256.
     max_iter : int, default=100
@@ -153,7 +154,7 @@ class ThresNet(EmbeddingNet):
         dropout: float = 0.2,
         input_dropout: float = 0.2,
         learning_rate: float = 0.003,
-        weight_decay: float = 0.0,
+        alpha: float = 0.0,
         batch_size: int | str = "auto",
         max_iter: int = 100,
         early_stopping: bool | str = True,
@@ -184,7 +185,7 @@ class ThresNet(EmbeddingNet):
         self.dropout = dropout
         self.input_dropout = input_dropout
         self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
+        self.alpha = alpha
         self.batch_size = batch_size
         self.max_iter = max_iter
         self.early_stopping = early_stopping

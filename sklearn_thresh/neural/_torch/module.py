@@ -88,6 +88,25 @@ class Network(nn.Module):
         terms = terms - to_tensor(unscored[scored.indices], gains)
         return logits.put_(to_tensor(batch.find(scored), gains), terms, accumulate=True)
 
+    @torch.no_grad()
+    def penalise(self) -> None:
+        """Add the L2 penalty's gradient, for the labels that this step touched."""
+        alpha = self.settings.alpha
+        if not alpha:
+            return
+        if not self.coefs:
+            gradient: Any = self.embeddings.grad
+            gradient.add_(self.embeddings, alpha=alpha)
+            gradient.diagonal().sub_(self.embeddings.diagonal(), alpha=alpha)
+            return
+        for table in self.coefs[-1], self.extra_gains:
+            if table.grad is not None and table.grad.is_sparse:
+                table.grad = table.grad.coalesce()
+                used = table.index_select(0, table.grad.indices()[0])
+                table.grad.values().add_(used, alpha=alpha)
+            elif table.grad is not None:
+                table.grad.add_(table, alpha=alpha)
+
     def _shift(self) -> Tensor | float:
         """What centring takes from the first intercept."""
         if self.centre is None:

@@ -11,14 +11,14 @@ _BETA_1, _BETA_2, _EPSILON, _MOMENTUM_DECAY = 0.9, 0.999, 1e-8, 0.004
 
 
 class NAdam(torch.optim.Optimizer):
-    """`torch.optim.NAdam` at its defaults, with decoupled weight decay.
+    """`torch.optim.NAdam` at its defaults.
 
     This one makes fewer passes over memory, and a sparse gradient touches only its
     own rows, so that a step's cost does not grow with the number of labels.
     """
 
     def __init__(self, params: Iterable[Any], lr: float) -> None:
-        super().__init__(params, {"lr": lr, "weight_decay": 0.0})
+        super().__init__(params, {"lr": lr})
 
     @torch.no_grad()
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
@@ -69,6 +69,4 @@ def _update(
     square.mul_(_BETA_2).addcmul_(gradient, gradient, value=1 - _BETA_2)
     gradient.lerp_(mean, of_mean / (of_gradient + of_mean))
     gradient.mul_(square.add((_EPSILON * correction) ** 2).rsqrt_())
-    if group["weight_decay"]:
-        values.mul_(1 - group["lr"] * group["weight_decay"])
     values.add_(gradient, alpha=-group["lr"] * (of_gradient + of_mean) * correction)

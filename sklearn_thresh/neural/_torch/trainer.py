@@ -32,6 +32,8 @@ def train(
     device = _check_device(settings.device)
     if settings.mixed_precision == "auto":
         settings = settings._replace(mixed_precision=has_fast_bfloat16(device))
+    # A step's loss is a mean over rows, so the penalty is spread over them too.
+    settings = settings._replace(alpha=settings.alpha / len(batches[0].rows))
     network = Network(weights, *_centre_and_scale(batches[0], settings), settings, rng)
     monitor = Monitor(tuner, settings)
     net = _BatchNet(
@@ -46,7 +48,6 @@ def train(
         iterator_valid=lambda rows, batch_size: rows,
         callbacks=[monitor, *map(_copy_callback, settings.skorch_callbacks or ())],
         callbacks__print_log=None,
-        optimizer__param_groups=_decay_groups(settings.weight_decay),
         device=device,
         verbose=0,
     ).initialize()
@@ -82,10 +83,6 @@ def _centre_and_scale(train: Batches, settings: Settings) -> tuple[Array | None,
     variance = max(square - centred * centre @ centre, 1e-4 * square)
     scale = float(variance**-0.5) if variance > 1e-60 else 1.0
     return centre.astype(np.float32) if centred else None, scale
-
-
-def _decay_groups(weight_decay: float) -> list[tuple[str, dict[str, float]]]:
-    return [("*", {"weight_decay": weight_decay})] if weight_decay else []
 
 
 def _copy_callback(callback: Any) -> Any:
@@ -134,6 +131,7 @@ class _BatchNet(NeuralNet):
             (loss * batch.y.shape[1]).backward()
         else:
             logits.backward(gradient.div_(len(batch)))
+        self.module_.penalise()
         return {"loss": loss, "y_pred": logits}
 
     @torch.no_grad()
