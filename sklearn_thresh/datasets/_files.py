@@ -93,7 +93,7 @@ def in_blocks(lines: Iterable[Line], size: int = 2**23) -> Iterator[list[Line]]:
     block, length = [], 0
     for line in lines:
         block.append(line)
-        length += len(line[1]) + 200
+        length += len(line[1]) + 1000
         if length >= size:
             yield block
             block, length = [], 0

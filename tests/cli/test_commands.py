@@ -35,7 +35,7 @@ def model(frames):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "in_blocks", partial(in_blocks, size=5000))
+    monkeypatch.setattr(delimited, "in_blocks", partial(in_blocks, size=30_000))
 
 
 def result(outcome):

@@ -10,7 +10,13 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_thresh.cli._input import ReadOptions, Source, read_dataset, read_whole
+from sklearn_thresh.cli._input import (
+    Columns,
+    ReadOptions,
+    Source,
+    read_dataset,
+    read_whole,
+)
 
 X = np.array([[0.5, 0.25, 0], [1.5, 0.125, 0.75], [0, 1, 0.5]])
 Y = np.array([[1, 0, 0], [1, 0, 1], [0, 0, 0]])
@@ -127,6 +133,46 @@ def test_arrays(write, form):
     assert read("s.npy", write("l.csv", LABELS)).X.dtype == np.float16
 
 
+def test_numbers_as_names_are_matched_by_name(write):
+    scores = write("s.csv", SCORES.replace("a,b c,é", "0,1,2"))
+    labels = write("l.csv", "id,2,0,1\nd1,0,1,0\nd2,1,1,0\nd3,0,0,0\n")
+    assert_clean(read(scores, labels), None)
+    model_columns = Columns(["2", "0", "1"], 3, "the model")
+    dataset = read_dataset(Source(scores, True), Source(labels, False), model_columns)
+    assert_array_equal(dataset.X, X[:, [2, 0, 1]])
+    assert_array_equal(dataset.y.toarray(), Y[:, [2, 0, 1]])
+    with pytest.raises(ValueError, match=r"lacks the labels \['3'\]"):
+        read(scores, write("l.csv", LABELS.replace("a,b c,é", "1,2,3")))
+
+
+@pytest.mark.parametrize("name", ["id", None])
+def test_ids_that_pandas_keeps_out_of_a_parquet_table(name):
+    index = pd.RangeIndex(1, 4, name=name)
+    pd.DataFrame(X, index, NAMES).to_parquet("s.parquet")
+    pd.DataFrame(Y, index, NAMES).iloc[::-1].to_parquet("l.parquet")
+    assert_clean(read("s.parquet", "l.parquet"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (["a b", "b", "a", "a c"], ["a", "b", "c"]),
+        (["New York", "New Delhi", "York"], ["New York", "New Delhi", "York"]),
+        (["a;b", "a b", "food, drink"], ["a", "b", "a b", "food, drink"]),
+    ],
+)
+def test_one_separator_holds_for_a_column_of_tags(cells, names):
+    pd.DataFrame({"id": range(len(cells)), "tags": cells}).to_csv("l.csv", index=False)
+    assert read_whole(Source("l.csv", False)).names == names
+
+
+def test_label_names_fix_the_columns_where_rows_list_their_labels(write):
+    files = write("s.txt", "0:0.5 1:0.25\n"), write("l.txt", "1:1\n")
+    dataset = read(*files, label_names=["z", "y", "unused"])
+    assert dataset.names == ["z", "y", "unused"]
+    assert dataset.y.toarray().tolist() == [[0, 1, 0]]
+
+
 def test_options(write):
     labels = write("l.csv", LABELS)
     assert_clean(
@@ -160,6 +206,7 @@ def test_options(write):
         ("key,a\n007,0.5\n7.5,0.25\n", ["key", "a"], None),
         ("id,a\n007,0.5\nNA,0.25\n", ["a"], ["007", "NA"]),
         ("en,id\n0.5,0.25\n0.1,0.7\n", ["en", "id"], None),
+        ("id,a\nx,0.5\ny,0.1\ntotal,0.2\n", ["a"], ["x", "y", "total"]),
         ("a,b\n3,1\n0,2\n7,2\n", ["a", "b"], None),
         ("0,1\n0.5,0.25\n", None, None),
     ],
@@ -195,6 +242,10 @@ def test_what_counts_as_ids(write, text, names, ids):
         (SCORES.replace("é", "z"), r"l.csv: it lacks the labels \['z'\]"),
         ("id,a,b c,é\n", "the file has no rows"),
         ("", "the file is empty"),
+        (SCORES + "Total,2,1.375,1.25\n", "line 5: this row sums up the others"),
+        (SCORES + "Mean,0.67,0.46,0.42\n", "line 5: this row sums up the others"),
+        (SEMICOLONS.replace("1.5", "1,500.5"), "line 3, .* separators of thousands"),
+        ('[\n  {"a": 1}\n]\n', "one JSON document"),
         ('{"a": 1}\n\n{"a": \n', "line 3: expected one JSON object"),
         ('{"a": 1, "a": 2}\n', "line 1: .*a key occurs twice"),
         ('{"scores": [1, 2]}\n{"scores": [1]}\n', "line 1: .* equal length"),
@@ -228,6 +279,7 @@ def test_faults_in_binary_files(write):
     matrix = {"format": b"csr", "data": [1.0], "indptr": [0, 1]}
     np.savez("wide.npz", **matrix, indices=[0], shape=[1, 10**12])
     np.savez("outside.npz", **matrix, indices=[5], shape=[1, 2])
+    sp.save_npz("tall.npz", sp.coo_array((10**8, 2)))
     np.savez("two.npz", first=X, second=X)
     np.save("objects.npy", np.array([{}]))
     np.save("nan.npy", np.where(Y, np.nan, X))
@@ -237,6 +289,7 @@ def test_faults_in_binary_files(write):
         np.lib.format.write_array_header_1_0(file, header)
     for name, message in {
         "wide.npz": "more than the limit",
+        "tall.npz": "expands to more than",
         "outside.npz": "damaged",
         "two.npz": "cannot tell which",
         "objects.npy": "not a .npy file of numbers",
@@ -303,7 +356,7 @@ def test_a_mangled_file_is_read_or_refused_by_name(write, text):
 
 
 def test_labels_may_first_appear_in_a_later_block(write):
-    rows = [{"scores": {"b": 0.5}, "labels": []}] * 10_000
+    rows = [{"scores": {"b": 0.5}, "labels": []}] * 3000
     write("f.jsonl", json_lines([*rows, {"scores": {"a": 0.25}, "labels": ["c", "a"]}]))
     dataset = read("f.jsonl", "f.jsonl")
     assert dataset.names == ["a", "b", "c"]

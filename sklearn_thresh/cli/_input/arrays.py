@@ -1,5 +1,6 @@
 """NumPy's and SciPy's files: .npy and .npz."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,7 @@ import scipy.sparse as sp
 from ..._core.names import name_some
 from ..._core.sparse import canonical_csr, segment_ids
 from ..._core.typing import Array
-from ...datasets._files import check_count
+from ...datasets._files import check_count, check_expansion
 from ...io._codec import checked_compressed
 from ...io._npz import read_npz, reporting_damage
 from .cells import CellReader
@@ -98,6 +99,8 @@ def _sparse(source: Source, arrays: dict[str, Array]) -> sp.csr_array:
     """Build what `scipy.sparse.save_npz` stored, once its shape has been checked."""
     shape, data = tuple(arrays["shape"].tolist()), arrays["data"]
     _check_shape(source, shape, data.dtype)
+    # Unlike CSR, the other forms may declare any number of empty rows at no cost.
+    check_expansion(source.path, 4 * shape[0], os.path.getsize(source.path))
     kind = str(arrays["format"].astype(str))
     if kind == "coo":
         coords = (

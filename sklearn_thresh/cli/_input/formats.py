@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 import sys
 from collections.abc import Generator, Iterator
@@ -12,17 +11,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import scipy.sparse as sp
 
-from ..._core.sparse import as_indicator, dense_entries, keep_entries
+from ..._core.sparse import as_indicator, canonical_csr, dense_entries, keep_entries
 from ...datasets import _xmc
 from ...datasets._files import (
     DECOMPRESSORS,
     Line,
     check_count,
-    check_expansion,
     excerpt,
     in_blocks,
     number_lines,
@@ -31,11 +27,17 @@ from ...datasets._files import (
 from .arrays import checked_table, read_archive, read_npy
 from .delimited import peek, read_delimited
 from .frames import read_frames
+from .parquet import read_parquet
 from .source import Source, Table
 
 _XMC_HEADER = re.compile(r"\s*[1-9]\d*(?: +\d+){1,2}\s*")
-_XMC_ROW = re.compile(r"[\d,]*+(?:\s*+(?<![^\s])\d++:\S++)++\s*")
-_BLOCK_CELLS = 2**21
+_XMC_ROW = re.compile(r"\s*+(?:[\d,]++\s++)?(?:\d++:\S++\s*+)++")
+_BINARY_READERS = {
+    ".npy": read_npy,
+    ".npz": read_archive,
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+}
 _UNREADABLE = (".xlsx", ".xls", ".ods", ".pkl", ".pt", ".zip", ".feather", ".h5")
 
 
@@ -66,8 +68,10 @@ def _stored(source: Source, matrix: Any) -> Any:
 def _named(source: Source, table: Table) -> Table:
     """Drop names that only number the columns, and apply --label-names."""
     names, given = table.names, source.options.label_names
-    if not table.listed and names and all(n == str(i) for i, n in enumerate(names)):
-        names = None
+    if not table.listed and names and set(names) == set(map(str, range(len(names)))):
+        in_order = table.matrix[:, np.argsort(list(map(int, names)))]
+        matrix = canonical_csr(in_order) if sp.issparse(in_order) else in_order
+        table, names = table._replace(matrix=matrix, numbered=True), None
     if given is None:
         return table._replace(names=names)
     if names is None:
@@ -87,10 +91,9 @@ def _blocks(source: Source) -> Iterator[Table]:
     suffix = (path.with_suffix("") if path.suffix in DECOMPRESSORS else path).suffix
     if suffix in _UNREADABLE:
         raise source.error(f"{suffix} files cannot be read. Save it as CSV or Parquet.")
-    if path.suffix in (".npy", ".npz", ".parquet", ".pq"):
+    if path.suffix in _BINARY_READERS:
         source.unit = "row"
-        readers = {".npy": read_npy, ".npz": read_archive}
-        yield from readers.get(path.suffix, _read_parquet)(source)
+        yield from _BINARY_READERS[path.suffix](source)
         return
     with closing(_lines(source)) as all_lines:
         sample, lines = peek(all_lines)
@@ -171,35 +174,3 @@ def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(record) < len(pairs):
         raise ValueError("a key occurs twice")
     return record
-
-
-def _read_parquet(source: Source) -> Iterator[Table]:
-    with open(source.path, "rb") as file:
-        try:
-            yield from read_frames(
-                source, _parquet_frames(source, pq.ParquetFile(file))
-            )
-        except (pa.ArrowException, OSError) as error:
-            raise source.error(
-                f"it is damaged, or is not Parquet ({error})."
-            ) from error
-
-
-def _parquet_frames(source: Source, file: pq.ParquetFile) -> Iterator[pd.DataFrame]:
-    metadata = file.metadata
-    check_count(source.path, metadata.num_rows, "rows")
-    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
-    expanded = sum(group.total_byte_size for group in groups)
-    check_expansion(source.path, expanded, os.path.getsize(source.path))
-    n_values = sum(
-        group.column(i).num_values for group in groups for i in range(group.num_columns)
-    )
-    if source.holds_scores:
-        source.check_memory(n_values)
-    rows_at_once = _BLOCK_CELLS * metadata.num_rows // max(n_values, 1)
-    start = 1
-    for batch in file.iter_batches(max(min(rows_at_once, 2**16), 1)):
-        frame = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-        frame.index = range(start, start + len(frame))
-        start += len(frame)
-        yield frame

@@ -78,10 +78,11 @@ def _refuse_summary(source: Source, table: Table, *, is_whole: bool) -> None:
 
 
 def _read_ids(source: Source, cells: pd.Series) -> list[str]:
-    for place, cell in cells.items():
-        if is_blank(cell):
-            raise source.error("the row has no id.", place, cells.name or None)
-    return [
+    ids = [
         clean_name(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-        for cell in cells
+        for cell in cells.astype(object).where(cells.notna(), "").tolist()
     ]
+    if "" in ids:
+        place = cells.index[ids.index("")]
+        raise source.error("the row has no id.", place, cells.name or None)
+    return ids

@@ -55,8 +55,6 @@ def named_by(source: Source, table: Table, columns: Columns) -> Columns:
     """Give the columns of a model that knows only positions a table's names."""
     if columns.names is not None or table.names is None or table.listed:
         return columns
-    if set(table.names) == {str(i) for i in range(columns.width)}:
-        return columns
     conform(source, table, columns)
     return Columns(table.names, columns.width, source.path)
 
@@ -64,15 +62,15 @@ def named_by(source: Source, table: Table, columns: Columns) -> Columns:
 def conform(source: Source, table: Table, columns: Columns) -> Array | sp.csr_array:
     """Return a table's matrix with the given columns."""
     names, found = columns.names, table.matrix.shape[1]
-    if names is None and table.names is not None:
-        is_numbered = all(name.isdigit() for name in table.names)
-        if table.listed and not is_numbered:
+    if table.numbered and names is not None and all(map(str.isdigit, names)):
+        table = table._replace(names=table.names or [str(i) for i in range(found)])
+    if names is None and table.names is not None and table.listed:
+        if not all(map(str.isdigit, table.names)):
             raise source.error(
                 f"it names its labels, such as {name_some(table.names, 3)}, but "
                 f"{columns.owner} has no names. Give them with --label-names."
             )
-        numbers = [str(i) for i in range(columns.width)]
-        names = numbers if table.listed or set(numbers) == set(table.names) else None
+        names = [str(i) for i in range(columns.width)]
     if names is not None and table.names is not None:
         return _by_name(source, table, columns._replace(names=names))
     if found > columns.width or (found < columns.width and not table.listed):
@@ -142,6 +140,8 @@ def _shared_columns(first: Source, left: Table, truth: Source, right: Table) -> 
         return Columns(names, widths[0], first.path)
     if not right.listed:
         return Columns(right.names, widths[1], truth.path)
+    if given := first.options.label_names:
+        return Columns(given, len(given), "--label-names")
     if left.names is not None and right.names is not None:
         if left.names and right.names and set(left.names).isdisjoint(right.names):
             raise truth.error(
@@ -151,6 +151,8 @@ def _shared_columns(first: Source, left: Table, truth: Source, right: Table) -> 
         if unscored := set(right.names).difference(left.names):
             truth.note(f"{name_some(sorted(unscored), 3)} are not in {first.path}")
         names = sorted({*left.names, *right.names})
+        if all(map(str.isdecimal, names)):
+            names.sort(key=len)
         return Columns(names, len(names), first.path)
     indices = [int(n) + 1 for n in left.names or right.names or () if n.isdecimal()]
     width = max(*indices, *widths)
@@ -183,6 +185,7 @@ def read_whole(source: Source) -> Table:
         names,
         ids or None,
         tables[0].listed,
+        tables[0].numbered,
     )
 
 
@@ -218,6 +221,6 @@ def _rows_by_id(source: Source, table: Table) -> dict[str, int]:
     for row, each in enumerate(table.ids or ()):
         if rows.setdefault(each, row) != row:
             earlier = f"{source.unit} {table.places[rows[each]]}"
-            problem = f"the id {excerpt(each)} is also on {earlier}."
+            problem = f"the id {excerpt(each)} is also on {earlier}. Give each one row."
             raise source.error(problem, table.places[row])
     return rows

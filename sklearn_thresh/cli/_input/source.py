@@ -97,6 +97,8 @@ class Table(NamedTuple):
         Each row's line or row number in the file.
     listed : bool
         Whether rows list their own labels, so that a label no row has gets no column.
+    numbered : bool
+        Whether the columns were headed 0, 1, 2 and so on, which may be no names.
     """
 
     matrix: Array | sp.csr_array
@@ -104,6 +106,7 @@ class Table(NamedTuple):
     names: list[str] | None = None
     ids: list[str] | None = None
     listed: bool = False
+    numbered: bool = False
 
 
 def clean_name(value: Any) -> str:
