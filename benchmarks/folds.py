@@ -2,6 +2,9 @@
 
 python -m benchmarks.folds FOLDER
 
+"error" is the distance of a label's count in a fold from its even share, "gaps" counts
+the (fold, label) pairs left empty without need, and "sizes" is the range of fold sizes.
+
 The peer is no dependency of ours. Install it apart, and put it on the path:
 
 pip install --no-deps --target build/peers iterative-stratification
@@ -10,6 +13,7 @@ PYTHONPATH=build/peers python -m benchmarks.folds FOLDER
 
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,23 +21,27 @@ from sklearn.model_selection import KFold
 
 from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
 
-from ._common import load_split, print_row
+from ._common import print_row
 
 N_FOLDS = 10
 SEEDED = {"shuffle": True, "random_state": 0}
 
 
-def report(name, splitter, y):
-    """Print the time, and how far the folds' label counts are from even shares."""
-    started = time.perf_counter()
-    tests = [test for _, test in splitter.split(np.empty((y.shape[0], 1)), y)]
-    seconds = time.perf_counter() - started
+def balance(y, tests):
+    """Return the mean error, the largest error, the gaps and the range of sizes."""
     counts = np.array([y[test].sum(axis=0) for test in tests])
     counts = counts[:, counts.any(axis=0)]
     errors = np.abs(counts - counts.mean(axis=0))
-    avoidable = (counts == 0).sum() - np.maximum(N_FOLDS - counts.sum(axis=0), 0).sum()
-    spread = np.ptp([len(test) for test in tests])
-    print_row(name, [seconds, errors.mean(), f"{errors.max():.1f}", avoidable, spread])
+    gaps = (counts == 0).sum() - np.maximum(len(tests) - counts.sum(axis=0), 0).sum()
+    return errors.mean(), errors.max(), gaps, np.ptp([len(test) for test in tests])
+
+
+def report(name, splitter, y):
+    """Print the CPU time and the balance of the folds."""
+    started = time.process_time()
+    tests = [test for _, test in splitter.split(np.empty((y.shape[0], 1)), y)]
+    seconds = time.process_time() - started
+    print_row(name, [seconds, *balance(y, tests)])
     return seconds
 
 
@@ -45,8 +53,8 @@ def extreme_labels(n_rows=100_000, n_labels=670_000, per_row=5):
 
 
 def main(folder):
-    y = load_split(folder, "X")[1]
-    print_row(str(y.shape), ["seconds", "mean error", "max error", "gaps", "sizes"])
+    y = sp.csr_array(sp.load_npz(Path(folder) / "Y_train.npz"))
+    print_row(str(y.shape), ["CPU s", "mean error", "max error", "gaps", "sizes"])
     splitter = MultiLabelStratifiedKFold(N_FOLDS, **SEEDED)
     report("KFold", KFold(N_FOLDS, **SEEDED), y)
     ours = report("MultiLabelStratifiedKFold", splitter, y)

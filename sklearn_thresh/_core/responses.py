@@ -87,7 +87,7 @@ def read_scores(model: Any, X: MatrixLike, method: str, n_labels: int) -> Matrix
         raise ValueError(
             f"{method} of {model!r} gave scores of shape {scores.shape}, but y has "
             f"{n_labels} labels. y needs the columns that the model was fitted on, in "
-            "the same order."
+            "the same order: for tags, use the MultiLabelBinarizer that it used."
         )
     return scores if scores.dtype.kind == "f" else scores.astype(np.float64)
 
@@ -125,7 +125,8 @@ def _from_array(response: Array, model: Any, method: str, n_labels: int) -> Arra
         return response[:, None]
     if response.ndim == 3 and response.shape[1] == 2:  # skorch stacks 1 - p and p.
         return response[:, 1]
-    if n_labels > 1 or method != "predict_proba":
+    is_ours = getattr(final_estimator(model, thaw=True)[1], "_takes_sparse_y", False)
+    if n_labels > 1 or method != "predict_proba" or is_ours:
         return response
     if response.shape[1] == 1 and np.array_equal(getattr(model, "classes_", 1), [0]):
         return np.zeros_like(response)

@@ -12,11 +12,11 @@ from .targets import check_indicator
 from .typing import Array, MatrixLike
 
 
-def tag_rows(y: MatrixLike) -> list[Collection[Any]] | None:
+def tag_rows(y: MatrixLike, *, expected: bool = False) -> list[Collection[Any]] | None:
     """Return each row's tags, or None if `y` is a matrix or a plain vector.
 
-    Lists of equal length that hold only 0 and 1, or any fraction, are a matrix. Among
-    collections, a bare string is one tag.
+    Lists of equal length that hold only 0 and 1, or any fraction, are a matrix, unless
+    tags are `expected`. Among collections, a bare string is one tag.
     """
     if y is None or sp.issparse(y) or hasattr(y, "columns"):
         return None
@@ -24,16 +24,16 @@ def tag_rows(y: MatrixLike) -> list[Collection[Any]] | None:
         y = np.asarray(y)
         if y.dtype.kind not in "OU" or y.ndim == 0:
             return None
-    if not any(map(_is_collection, y)):
+    if not expected and not any(map(_is_collection, y)):
         return None
     rows = [[row] if isinstance(row, str) else row for row in y]
     for index, row in enumerate(rows):
         if not _is_collection(row):
             raise ValueError(
-                f"Row {index} of y is {row!r}, but other rows are lists. Give each "
+                f"Row {index} of y is {row!r}, where tags were expected. Give each "
                 "row a list of tags, empty if it has none."
             )
-    return None if _is_matrix(rows) else rows
+    return rows if expected or not _is_matrix(rows) else None
 
 
 def _is_collection(row: Any) -> bool:

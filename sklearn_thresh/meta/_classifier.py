@@ -10,6 +10,7 @@ from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.fitting import atomic_fit
+from .._core.forms import read_targets, read_truth, write_targets
 from .._core.inputs import drop_unweighted
 from .._core.output import check_dense_size
 from .._core.responses import copy_feature_attributes, final_estimator
@@ -22,7 +23,6 @@ from ..cuts import CSCut
 from ..metrics._named import Metric, check_metric
 from ..scorers import LabelScorer
 from ._members import check_member, fit_member, squashed
-from ._targets import read_targets, read_truth, write_targets
 
 _SCORES = "The estimator's output"
 
@@ -231,7 +231,7 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         X : {array-like, sparse matrix} of length n_samples
             Whatever the estimator takes.
         y : {array-like, sparse matrix} of length n_samples
-            The true labels. A tag that `fit` never saw counts as missed.
+            The true labels, in the form that `fit` saw. A new tag counts as missed.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
 
@@ -242,10 +242,8 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         """
         selection = self._predict_checked(X)[1]
         truth = read_truth(y, self.classes_, self._form)
-        if self._form == "tags":
-            width = max(truth.shape[1], selection.shape[1])
-            parts = selection.data, selection.indices, selection.indptr
-            selection = make_csr(*parts, width)
+        parts = selection.data, selection.indices, selection.indptr
+        selection = make_csr(*parts, truth.shape[1])
         objective = check_metric(self.thresholder_.metric, truth.shape[1])
         return objective(truth, selection, sample_weight=sample_weight)
 

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.decision import Decision
+from .._core.examples import row_blocks
 from .._core.ordering import top_k
 from .._core.output import stack_rows
 from .._core.params import check_number, check_option
@@ -19,7 +20,6 @@ from ..base import BaseThresholder
 from ..cuts import CSCut, SCut
 from ..metrics._named import Metric
 from ..metrics._objective import Objective
-from ..scorers._base import row_blocks
 from ..scorers._top import top_positive
 from ._members import check_member
 from ._voting import count_votes, decide_by_votes, fit_folds, wrapper_folds

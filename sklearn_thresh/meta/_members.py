@@ -1,5 +1,6 @@
 """Fitting the thresholders inside a wrapper, alone or as the subject of a search."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from .._core.routing import accepted_params
 from .._core.sparse import with_data
 from .._core.training import TrainingSet
 from ..base import BaseThresholder
+from ..model_selection._split import MultiLabelStratifiedKFold
 
 
 def check_member(member: Any, name: str) -> BaseThresholder:
@@ -29,16 +31,23 @@ def check_member(member: Any, name: str) -> BaseThresholder:
 
 def fit_member(member: Any, data: TrainingSet) -> BaseThresholder:
     """Return a fitted clone of a thresholder, or the best one that a search finds."""
-    if not is_search(member):
-        return clone(member)._fit_checked(data)
-    params = accepted_params(member, data.weight, data.groups)
-    search = clone(member)
+    if is_search(member):
+        best = clone(_best_params(clone(member), data), safe=False)
+        member = clone(member.estimator).set_params(**best)
+    return clone(member)._fit_checked(data)
+
+
+def _best_params(search: Any, data: TrainingSet) -> dict[str, Any]:
+    if data.groups is not None and isinstance(search.cv, Integral | None):
+        # The search's own folds would ignore the groups.
+        search.cv = MultiLabelStratifiedKFold(search.cv or 5, shuffle=False)
+    if search.refit is True:
+        search.refit = False  # The caller does that, with the groups and label names.
     if get_config()["enable_metadata_routing"] and data.weight is not None:
         search.estimator.set_fit_request(sample_weight=True)
         search.estimator.set_score_request(sample_weight=True)
-    best = search.fit(data.scores.matrix, data.y, **params).best_estimator_
-    best._remember_input(data)
-    return best
+    params = accepted_params(search, data.weight, data.groups)
+    return search.fit(data.scores.matrix, data.y, **params).best_params_
 
 
 def squashed(entries: sp.csr_array) -> sp.csr_array:

@@ -30,7 +30,7 @@ class FoldFit(NamedTuple):
 def wrapper_folds(wrapper: Any, data: TrainingSet) -> list[Fold]:
     """Return a wrapper's folds; rows that cannot be split serve as both sides."""
     rows = np.arange(data.n_samples)
-    folds = make_folds(wrapper.cv, data.y, data.groups, wrapper.random_state)
+    folds = make_folds(wrapper.cv, data.y, data.groups, wrapper.random_state, data.kept)
     return folds or [(rows, rows)]
 
 

@@ -69,6 +69,14 @@ def placeholder_labels(model: Any) -> Array:
     return np.flatnonzero([type(m) is not type(final.estimator) for m in members])
 
 
+def named_labels(model: Any) -> Array | None:
+    """Return the names of a fitted model's score columns, if it keeps any."""
+    final = final_estimator(model, thaw=True)[1]
+    classes = getattr(final, "classes_", None)
+    is_named = isinstance(classes, np.ndarray) and classes.dtype == object
+    return classes if is_named else None
+
+
 def _adapt_labels(model: Any, y: sp.csr_array) -> MatrixLike:
     final = final_estimator(model)[1]
     is_single = y.shape[1] == 1

@@ -1,10 +1,8 @@
 """What all scorers share: checked rows, and scores for rows held out of training."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._core.examples import Examples, count_rows
 from .._core.fitting import atomic_fit
 from .._core.names import column_names
 from .._core.output import format_output, stack_rows
@@ -19,52 +18,6 @@ from .._core.params import check_option
 from .._core.targets import check_groups, check_indicator, check_sample_weight
 from .._core.typing import Array, MatrixLike
 from ..model_selection._folds import make_folds, map_folds
-
-# Rows are scored in blocks of about this many dense cells.
-BLOCK_CELLS = 2**22
-
-
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """Features with their checked labels, weights, groups and other fit parameters."""
-
-    X: MatrixLike
-    y: sp.csr_array
-    weight: Array | None = None
-    groups: Array | None = None
-    label_names: Array | None = None
-    params: dict[str, Any] = field(default_factory=dict)
-
-    def take(self, rows: Array) -> "Examples":
-        """Return the rows at the given indices."""
-
-        def pick(value: Any) -> Any:
-            is_per_row = count_rows(value) == self.y.shape[0]
-            return _safe_indexing(value, rows) if is_per_row else value
-
-        return replace(
-            self,
-            X=pick(self.X),
-            y=self.y[rows],
-            weight=pick(self.weight),
-            groups=pick(self.groups),
-            params={name: pick(value) for name, value in self.params.items()},
-        )
-
-
-def count_rows(value: Any) -> int | None:
-    """Return the length of a matrix, frame or list, and None for anything else."""
-    if isinstance(value, list | tuple):
-        return len(value)
-    shape: Any = getattr(value, "shape", ())
-    return shape[0] if len(shape) else None
-
-
-def row_blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
-    """Yield runs of rows that hold about `cells` values at `width` values a row."""
-    step = max(cells // width, 1)
-    for start in range(0, n_rows, step):
-        yield slice(start, min(start + step, n_rows))
 
 
 def stack_scores(blocks: list[MatrixLike]) -> MatrixLike:

@@ -10,7 +10,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import UNUSED, MetadataRouter
 
+from .._core.examples import Examples, count_rows, row_blocks
 from .._core.fitting import atomic_fit
+from .._core.names import column_order
 from .._core.ordering import dense_top_k, top_k
 from .._core.output import check_dense_size
 from .._core.params import check_number, check_option
@@ -22,16 +24,17 @@ from .._core.responses import (
     read_scores,
 )
 from .._core.routing import estimator_params, estimator_router
-from .._core.sparse import dense_entries
+from .._core.sparse import canonical_csr, dense_entries
 from .._core.typing import Array, MatrixLike, Seed
 from ._adapt import (
     PER_LABEL_MODELS,
     adapt_features,
     fit_model,
+    named_labels,
     placeholder_labels,
     refuse_single_label_model,
 )
-from ._base import BaseScorer, Examples, count_rows, row_blocks, stack_scores
+from ._base import BaseScorer, stack_scores
 
 # Each call to a model with thousands of members has a high fixed cost.
 _BLOCK_CELLS = 2**25
@@ -208,8 +211,11 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
             self.estimator, self.response_method
         )
         self.estimator_labels_ = np.arange(data.y.shape[1])
+        self._order: Array | None = None
         if self._is_frozen:
             self.estimator_ = clone(self.estimator).fit(data.X, data.y)
+            known = named_labels(self.estimator_)
+            self._order = column_order(known, data.label_names, input_name="the model")
             constant = placeholder_labels(self.estimator_)
             present = self._probe(data.X)[0, constant] > 0.5 if len(constant) else []
         else:
@@ -243,7 +249,11 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
         if self.estimator_ is None:
             return np.empty((count_rows(X) or 0, 0))
         X, n_labels = adapt_features(self.estimator_, X), len(self.estimator_labels_)
-        return read_scores(self.estimator_, X, self.response_method_, n_labels)
+        scores = read_scores(self.estimator_, X, self.response_method_, n_labels)
+        if self._order is None:
+            return scores
+        scores = scores[:, self._order]
+        return canonical_csr(scores) if sp.issparse(scores) else scores
 
     def _probe(self, X: MatrixLike) -> Array:
         return self._respond(_safe_indexing(X, slice(_PROBED_ROWS)))

@@ -28,7 +28,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn_thresh import CSCut, MultiLabelThresholdClassifier, RCut, SCut
 from sklearn_thresh.metrics import micro_macro_f1_score
 from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
-from sklearn_thresh.scorers import KNeighborsScorer
+from sklearn_thresh.scorers import KNeighborsScorer, LabelScorer
 
 NAMES = np.array(["ale", "bread", "cake"])
 CUT = CSCut(shrinkage=0)
@@ -238,3 +238,35 @@ def test_bad_input_leaves_it_unfitted(data, params, change, message):
         model.fit(*change(*data))
     with pytest.raises(NotFittedError):
         model.predict(data[0])
+
+
+def test_tags_stay_tags_in_score_even_if_they_look_like_a_matrix(data):
+    X, y = data
+    ids = [np.flatnonzero(row).tolist() for row in y]
+    fitted = classifier(metric="f1_micro").fit(X, ids)
+    rows = np.flatnonzero((y == [0, 1, 0]).all(axis=1))
+    expected = fitted.score(X[rows], y[rows])
+    assert fitted.score(X[rows], [[1]] * len(rows)) == expected
+    with pytest.raises(ValueError, match="4 columns, but fit saw 3"):
+        fitted.score(X, np.ones((90, 4)))
+
+
+@pytest.mark.parametrize("estimator", [KNeighborsScorer(5), LabelScorer(Ridge())])
+def test_a_frozen_model_that_knows_its_labels_is_aligned_by_name(data, estimator):
+    X, y = data
+    labels = pd.DataFrame(y, columns=NAMES)
+    frozen = FrozenEstimator(clone(estimator).fit(X[:50], labels[:50]))
+    X, labels = X[50:], labels[50:]
+    expected = classifier(frozen).fit(X, labels).predict(X)
+    rotated = classifier(frozen).fit(X, labels[NAMES[[1, 2, 0]]])
+    assert_array_equal(rotated.predict(X), expected[:, [1, 2, 0]])
+    with pytest.raises(ValueError, match=r"missing \['dough'\]"):
+        classifier(frozen).fit(X, labels.rename(columns={"cake": "dough"}))
+
+
+def test_a_grid_search_over_tags(data):
+    X, y = data
+    cv = MultiLabelStratifiedKFold(2, random_state=0)
+    search = GridSearchCV(classifier(), {"thresholder": [SCut(99), CUT]}, cv=cv)
+    assert search.fit(X, as_tags(y)).best_index_ == 1
+    assert search.predict(X) == as_tags(classifier().fit(X, y).predict(X))

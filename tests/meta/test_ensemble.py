@@ -117,3 +117,31 @@ def test_metric_reaches_only_a_member_that_left_its_own():
     for given, expected in [("f1_micro_macro", "hamming"), ("f1_macro", "f1_macro")]:
         ensemble = EnsembleThresholder(SCut(metric=given), cv=2, metric="hamming")
         assert ensemble.fit(X, Y).thresholders_[0].metric == expected
+
+
+def test_a_search_with_an_integer_cv_keeps_groups_together():
+    groups, seen = np.arange(120) // 10, []
+    numbered = X.copy()
+    numbered[:, 0] = groups + 1
+
+    class Recording(SCut):
+        def _fit(self, data, objective):
+            sizes = np.unique(data.scores.matrix[:, 0], return_counts=True)[1]
+            seen.append((sizes, data.groups))
+            super()._fit(data, objective)
+
+    search = GridSearchCV(Recording(), {"threshold": [0.5]}, cv=7)
+    folds = [(np.arange(90), np.arange(90, 120))]
+    EnsembleThresholder(search, cv=folds).fit(numbered, Y, groups=groups)
+    assert len(seen) == 7 + 1
+    assert all((sizes == 10).all() for sizes, _ in seen)
+    assert_array_equal(seen[-1][1], groups[:90])
+
+
+def test_listed_folds_count_rows_of_zero_weight():
+    weight = np.arange(120) % 4
+    folds = list(KFold(3).split(X))
+    ensemble = EnsembleThresholder(CUT, cv=folds).fit(X, Y, weight)
+    for model, (train, _) in zip(ensemble.thresholders_, folds, strict=True):
+        expected = clone(CUT).fit(X[train], Y[train], weight[train])
+        assert_array_equal(model.thresholds_, expected.thresholds_)

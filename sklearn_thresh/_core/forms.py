@@ -7,11 +7,11 @@ import scipy.sparse as sp
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._core.names import column_names, name_some
-from .._core.output import format_output
-from .._core.tags import decode_tags, distinct_tags, encode_tags, tag_rows
-from .._core.targets import check_indicator
-from .._core.typing import Array, MatrixLike
+from .names import column_names, name_some
+from .output import format_output
+from .tags import decode_tags, distinct_tags, encode_tags, tag_rows
+from .targets import check_indicator
+from .typing import Array, MatrixLike
 
 
 class Targets(NamedTuple):
@@ -95,9 +95,14 @@ def read_truth(y: MatrixLike, classes: Array, form: str) -> sp.csr_array:
                 f"{name_some(classes)}."
             )
         return check_indicator(values == classes[1])
-    rows = tag_rows(y)
+    rows = tag_rows(y, expected=form == "tags")
     if rows is None:
-        return check_indicator(y, labels=classes if classes.dtype == object else None)
+        truth = check_indicator(y, labels=classes if classes.dtype == object else None)
+        if truth.shape[1] != len(classes):
+            raise ValueError(
+                f"y has {truth.shape[1]} columns, but fit saw {len(classes)} labels."
+            )
+        return truth
     unknown_tags = {tag for row in rows for tag in row} - set(classes)
     tags = np.array([*classes, *unknown_tags], dtype=object)
     return encode_tags(rows, tags)
