@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,8 +17,10 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only if the block succeeds."""
     if os.path.exists(path) and not os.path.isfile(path):
         # A pipe or a device such as /dev/null must be written to, not replaced.
-        with open(path, "wb") as stream:
-            yield stream
+        with open(path, "wb") as stream, tempfile.TemporaryFile() as held:
+            yield held
+            held.seek(0)
+            shutil.copyfileobj(held, stream)
         return
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")

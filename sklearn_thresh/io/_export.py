@@ -23,7 +23,7 @@ def export_thresholds(
 
     Parameters
     ----------
-    model : SCut or CSCut
+    model : SCut, CSCut or OnlineCut
         A fitted cut without scaling or row limits, or an `AutoThresholder` that chose
         one.
     path : str or path-like, default=None

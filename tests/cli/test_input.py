@@ -145,6 +145,12 @@ def test_numbers_as_names_are_matched_by_name(write):
         read(scores, write("l.csv", LABELS.replace("a,b c,é", "1,2,3")))
 
 
+def test_a_list_beside_columns_of_scores_is_not_taken_for_them(write):
+    frame = pd.DataFrame(X, columns=NAMES).assign(embedding=np.eye(3).tolist())
+    frame.assign(id=[each.encode() for each in IDS]).to_parquet("s.parquet")
+    assert_clean(read("s.parquet", write("l.csv", LABELS)))
+
+
 @pytest.mark.parametrize("name", ["id", None])
 def test_ids_that_pandas_keeps_out_of_a_parquet_table(name):
     index = pd.RangeIndex(1, 4, name=name)
@@ -264,6 +270,7 @@ def test_faults_in_scores(write, text, message):
     [
         (SCORES, "line 2, column 'a': 0.5 is not 0 or 1.* swapped"),
         (LABELS.replace("d3,0", "d3,-1"), "line 4, column 'a': -1 is not 0 or 1"),
+        ("id,tags\nd1,\nd2,\nd3,\n", "no row has a label"),
         (LABELS + "d4,0,0,0\n", "l.txt, line 5: the id 'd4' is not in s.csv"),
         ("id,tags\nd1,a\nd2,a;z\nd3,\n", r"line 3: s.csv has no labels \['z'\]"),
         ("id,tags\nd1,0\nd2,0 2\nd3,\n", "--label-names"),
@@ -316,7 +323,7 @@ def test_reads_what_pandas_writes(seed):
     scores = pd.DataFrame(
         rng.normal(size=(n_rows, n_labels)), ids, words("c", n_labels)
     )
-    labels = scores > 0
+    labels = scores >= min(0, scores.max(axis=None))
     separator = str(rng.choice(list(",;\t")))
     scores.to_csv("s.csv", sep=separator, decimal=str(rng.choice(list(".,"))))
     labels.sample(frac=1, random_state=seed).iloc[:, ::-1].to_csv(

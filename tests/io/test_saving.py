@@ -158,6 +158,17 @@ def test_saving_keeps_a_link_and_the_permissions(data, saved):
     assert saved.stat().st_mode & 0o777 == 0o640
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs named pipes")
+def test_a_pipe_is_written_to_and_not_replaced(data, path):
+    pipe = path.with_name("pipe")
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        save_thresholder(SCut(0.25).fit(*data), pipe)
+        path.write_bytes(reader.read())
+    assert pipe.is_fifo()
+    assert load_thresholder(path).threshold_ == 0.25
+
+
 def test_a_missing_folder_is_named(data, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"model\.npz"):
         save_thresholder(SCut().fit(*data), tmp_path / "absent" / "model.npz")
@@ -232,17 +243,21 @@ def test_declared_sizes_are_refused_before_allocating(saved):
 
 
 def test_pipelines_round_trip_through_joblib_and_skops(
-    thresholder_class, make, data, path
+    estimator_class, make, data, path
 ):
     X, y = data
-    steps = TfidfTransformer(), KNeighborsScorer(5), make(thresholder_class)
+    model = make(estimator_class)
+    steps = [TfidfTransformer(), model]
+    if isinstance(model, BaseThresholder):
+        steps.insert(1, KNeighborsScorer(5))
+    elif not hasattr(model, "predict"):
+        steps.append(SCut())
     pipeline = make_pipeline(*steps).fit(X, y)
     joblib.dump(pipeline, path)
     assert_array_equal(joblib.load(path).predict(X), pipeline.predict(X))
     skops.io.dump(pipeline, path)
     untrusted = skops.io.get_untrusted_types(file=path)
-    assert all(
-        name.startswith(("sklearn_thresh.", "scipy.sparse")) for name in untrusted
-    )
+    ours = "sklearn_thresh.", "scipy.sparse", "numpy.dtype"
+    assert [name for name in untrusted if not name.startswith(ours)] == []
     loaded = skops.io.load(path, trusted=untrusted)
     assert_array_equal(loaded.predict(X), pipeline.predict(X))

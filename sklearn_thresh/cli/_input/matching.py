@@ -42,6 +42,8 @@ def read_dataset(
     truth.known_names = first.known_names.union(left.names or ())
     right = read_whole(truth)
     order = _match_rows(first, left, truth, right)
+    if right.matrix.nnz == 0:
+        raise truth.error("no row has a label, so there is nothing to measure.")
     if columns is None:
         columns = _shared_columns(first, left, truth, right)
     else:

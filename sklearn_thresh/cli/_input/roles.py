@@ -39,8 +39,8 @@ def find_roles(source: Source, frame: pd.DataFrame) -> Roles:
         raise source.error("there are ids, but no other column.")
     if packed is None and not source.holds_scores and rest.shape[1] == 1:
         packed = rest.columns[0] if _are_words(rest.iloc[:, 0]) else None
-    if packed is not None and not source.holds_scores:
-        source.note(f"tags in {packed!r}")
+    if packed is not None:
+        source.note(f"{'scores' if source.holds_scores else 'tags'} in {packed!r}")
     if ids is not None:
         source.note(f"ids in {ids!r}" if ids else "ids in the unnamed column")
     remarks = () if packed else _find_remarks(source, rest)
@@ -61,7 +61,11 @@ def _find_scores(frame: pd.DataFrame) -> str | None:
         if isinstance(cell, CONTAINERS) and name.lower() not in TAG_NAMES
     ]
     named = [name for name in nested if name.lower() in _SCORE_NAMES]
-    return next(iter(named), nested[0] if len(nested) == 1 else None)
+    if named or len(nested) != 1:
+        return next(iter(named), None)
+    # Beside columns of scores, a list is something else, such as an embedding.
+    plain = parse_numbers(frame.iloc[0])
+    return nested[0] if _are_whole(plain[np.isfinite(plain)]) else None
 
 
 def _find_keys(frame: pd.DataFrame, scores: str) -> str | None:

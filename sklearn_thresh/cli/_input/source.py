@@ -111,5 +111,6 @@ class Table(NamedTuple):
 
 def clean_name(value: Any) -> str:
     """Return a name or an id without the differences that nobody can see."""
-    text = unescape(str(value)).strip("\ufeff\u200b").replace("\xa0", " ").strip()
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    text = unescape(text).strip("\ufeff\u200b").replace("\xa0", " ").strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text)
