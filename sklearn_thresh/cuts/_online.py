@@ -1,5 +1,6 @@
 """One threshold for each label, learned from a stream."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -276,6 +277,13 @@ class OnlineCut(BaseThresholder):
             signed=self.signed_ and self.scaling_ != "sigmoid",
             precision=np.dtype(self._state["precision"]),
         )
+
+    def _without_sketch(self) -> Self:
+        """Return a small copy that can only predict."""
+        light = copy(self)
+        light.thresholds_ = self.thresholds_
+        del light._state
+        return light
 
     def _check_target(self) -> None:
         vars(self).pop("unmet_labels_", None)
