@@ -1,0 +1,78 @@
+"""The models at one node of a label tree: one for each child, on the same rows."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import expit
+
+from .._core.examples import Examples
+from .._core.sparse import make_csr
+from .._core.typing import Array, MatrixLike
+from ._binary import class_proba, fit_copy, is_linear, linear_form
+from ._clustering import without_empty_columns
+
+
+class NodeModel(Protocol):
+    def proba(self, X: MatrixLike) -> Array:
+        """Return each child's probability, given that the node holds a true label."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Estimators:
+    """The fitted models; a child that every row has needs none."""
+
+    models: list[Any]
+
+    def proba(self, X: MatrixLike) -> Array:
+        proba = np.ones((X.shape[0], len(self.models)))
+        for child, model in enumerate(self.models):
+            if model is not None:
+                proba[:, child] = class_proba(model, X)[:, 1]
+        return proba
+
+
+@dataclass(frozen=True, eq=False)
+class _Weights:
+    """Linear models as one sparse matrix, with a row for each of `features`."""
+
+    features: Array
+    weights: sp.csr_array
+    intercepts: Array
+
+    def proba(self, X: MatrixLike) -> Array:
+        if sp.issparse(X):
+            margins = (X[:, self.features] @ self.weights).toarray()
+        else:
+            margins = X[:, self.features] @ self.weights.toarray()
+        return expit(margins + self.intercepts)
+
+
+def fit_node(estimator: Any, data: Examples, min_effect: float) -> NodeModel:
+    """Fit a model for each column of `data.y`, of which none is empty."""
+    X, targets = data.X, data.y.T.astype(bool).toarray()
+    if not is_linear(estimator):
+        return _Estimators([fit_copy(estimator, X, y, data.params) for y in targets])
+    # A feature that these rows lack would get no weight, and most are like that.
+    features = np.arange(X.shape[1])
+    if sp.issparse(X):
+        X, features = without_empty_columns(X)
+    X = X.astype(np.float64)
+    reach = abs(X).max(axis=0)
+    reach = reach.toarray().ravel() if sp.issparse(reach) else reach
+    kept, values, intercepts = [], [], []
+    for y in targets:
+        model = fit_copy(estimator, X, y, data.params)
+        weights, intercept = (
+            (0 * reach, np.inf) if model is None else linear_form(model)
+        )
+        kept.append(np.flatnonzero(np.abs(weights) * reach > min_effect))
+        values.append(weights[kept[-1]].astype(data.X.dtype))
+        intercepts.append(intercept)
+    indptr = np.cumsum([0, *map(len, kept)])
+    by_child = make_csr(
+        np.concatenate(values), np.concatenate(kept), indptr, len(reach)
+    )
+    by_child, used = without_empty_columns(by_child)
+    return _Weights(features[used], by_child.T.tocsr(), np.array(intercepts))
