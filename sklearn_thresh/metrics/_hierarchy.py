@@ -29,11 +29,12 @@ def check_hierarchy(hierarchy: Any, labels: Array) -> Hierarchy:
     elif np.shape(hierarchy) == (n_labels, n_labels):
         parents = check_indicator(hierarchy, input_name="hierarchy")
     else:
+        shape = np.shape(hierarchy)
+        given = f"shape {shape}" if shape else repr(hierarchy)
         raise ValueError(
             "hierarchy must be a dict from each child label to its parent or a list of "
             f"parents, or a matrix of shape ({n_labels}, {n_labels}) with a 1 at "
-            f"[child, parent]; got {type(hierarchy).__name__} of shape "
-            f"{np.shape(hierarchy)}."
+            f"[child, parent]; got {given}."
         )
     _, parts = sp.csgraph.connected_components(parents, connection="strong")
     cyclic = (np.bincount(parts)[parts] > 1) | (parents.diagonal() > 0)

@@ -158,6 +158,10 @@ class BaseNet(BaseThresholder):
                 raise ValueError(
                     f"{name} must be None or a torch class; got {value!r}."
                 )
+        if self.device != "cpu":
+            from ._torch.trainer import check_device
+
+            check_device(self.device)
         if not isinstance(self.skorch_callbacks, list | tuple | None):
             raise ValueError(
                 "skorch_callbacks must be None or a list of skorch callbacks; got "

@@ -72,14 +72,15 @@ class ThresNetCSS(CorrectingNet):
         Rows in a step. "auto" is a sixteenth of the training rows, from 16 to 256.
     max_iter : int, default=100
         The most epochs.
-    early_stopping : bool or "score", default=True
+    early_stopping : bool or "score", default="score"
         True keeps the epoch of least validation loss, "score" that of the best
         validation `metric`, and False the last of `max_iter`.
     validation_fraction : float, default=0.15
         Share of the rows held out, unless neither `early_stopping` nor `threshold`
         needs any.
     n_iter_no_change : int, default=5
-        Epochs without a gain of 0.1% after which training stops.
+        Training stops after so many epochs without a better score, or without a loss
+        that is 0.1% lower.
     optimizer : torch.optim.Optimizer subclass, default=None
         By default NAdam. Training on candidates needs one that takes sparse gradients.
     criterion : torch.nn.Module or subclass, default=None
@@ -103,6 +104,8 @@ class ThresNetCSS(CorrectingNet):
     ----------
     cut_ : SCut or CSCut
         The fitted cut.
+    cut_score_ : float
+        The cut's `metric` on the validation rows, which the network had to beat.
     follows_cut_ : bool
         Whether the network showed no gain. `cut_` was then refitted on all rows, and
         makes the predictions.
@@ -164,7 +167,7 @@ class ThresNetCSS(CorrectingNet):
         alpha: float = 300.0,
         batch_size: int | str = "auto",
         max_iter: int = 100,
-        early_stopping: bool | str = True,
+        early_stopping: bool | str = "score",
         validation_fraction: float = 0.15,
         n_iter_no_change: int = 5,
         optimizer: Any = None,

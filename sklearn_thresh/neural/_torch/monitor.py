@@ -19,7 +19,7 @@ from .._rows import Batch, Batches
 from .._settings import Settings
 
 CURVES = "train_loss", "valid_loss", "valid_score"
-# An epoch counts as progress if it improves on the best by this share.
+# An epoch counts as progress if it lowers the loss by this share.
 _TOLERANCE = 1e-3
 
 
@@ -37,7 +37,8 @@ class Monitor(Callback):
         self.logits: list[sp.csr_array] = []
         self.best_state: dict[str, Tensor] = {}
         self.best_epoch = self.last_progress = 0
-        self.least = self.mark = math.inf
+        self.mark = math.inf
+        self.least = math.inf, math.inf
         self.bar: tqdm | None = None
 
     def curves(self) -> dict[str, Array]:
@@ -115,10 +116,11 @@ class Monitor(Callback):
         self.records.append((train_loss, valid_loss, score))
         watched = {"valid_loss": valid_loss, "valid_score": -score, None: -epoch}
         value = watched[self.settings.monitor]
-        if not epoch or value < self.mark - _TOLERANCE * abs(self.mark):
+        tolerance = _TOLERANCE if self.settings.monitor == "valid_loss" else 0
+        if not epoch or value < self.mark - tolerance * abs(self.mark):
             self.mark, self.last_progress = value, epoch
-        if not epoch or value < self.least:
-            self.least, self.best_epoch = value, epoch
+        if not epoch or (value, valid_loss) < self.least:
+            self.least, self.best_epoch = (value, valid_loss), epoch
             self.best_state.clear()
             for name, values in net.module_.state_dict().items():
                 self.best_state[name] = values.clone()

@@ -29,7 +29,7 @@ def train(
     rng: np.random.Generator,
 ) -> tuple[Weights, dict[str, Array], int]:
     """Train a copy of `weights`; return the best, the curves and the best epoch."""
-    device = _check_device(settings.device)
+    device = check_device(settings.device)
     if settings.mixed_precision == "auto":
         settings = settings._replace(mixed_precision=has_fast_bfloat16(device))
     # A step's loss is a mean over rows, so the penalty is spread over them too.
@@ -92,7 +92,8 @@ def _copy_callback(callback: Any) -> Any:
     return copy.copy(callback)
 
 
-def _check_device(device: Any) -> torch.device:
+def check_device(device: Any) -> torch.device:
+    """Return `device` as torch names it, if it can hold a tensor."""
     try:
         return torch.empty(0, device=device).device
     except (AssertionError, RuntimeError, TypeError) as error:
