@@ -52,7 +52,7 @@ def savable_classes() -> dict[str, type]:
         for module in (cuts, meta, metrics, neural)
         for name in module.__all__
     )
-    ours = [
+    ours: list[type] = [
         cls
         for cls in public
         if isinstance(cls, type)

@@ -12,7 +12,7 @@ from ..cuts import SCut
 from ..meta._chosen import deciding_model
 from ..metrics._named import Metric, check_metric
 from ._estimators import check_same_shape, find_thresholder, labelled_rows
-from ._style import LEGEND, ORANGE, metric_title, plain, prepare_axes
+from ._style import ORANGE, metric_title, plain, prepare_axes
 
 
 class ThresholdCurveDisplay:
@@ -90,12 +90,13 @@ class ThresholdCurveDisplay:
         if self.score is not None:
             label = f"{plain(self.model_name)}: {self.score:.3f}"
             ax.axhline(self.score, color=ORANGE, linestyle="--", lw=1.2, label=label)
+            ax.autoscale(axis="y")
         if self.threshold is not None and np.isfinite(self.threshold):
             label = f"Threshold in use: {self.threshold:.3g}"
             ax.axvline(self.threshold, color=ORANGE, linestyle=":", label=label)
         self._trim_tail(ax)
         ax.set(xlabel="Threshold", ylabel=plain(self.metric_name, 70))
-        ax.legend(loc="best", **LEGEND)
+        ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

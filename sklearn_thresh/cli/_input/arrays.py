@@ -24,8 +24,8 @@ _BLOCK_CELLS = 2**21
 def read_npy(source: Source) -> Iterator[Table]:
     """Yield blocks of an array, which stays on disk until they are needed."""
     with reporting_damage(source.path, "a .npy file of numbers"):
-        array = np.lib.format.open_memmap(source.path, mode="r")
-    array = _as_matrix(source, array)
+        mapped = np.lib.format.open_memmap(source.path, mode="r")
+    array = _as_matrix(source, mapped)
     step = max(_BLOCK_CELLS // array.shape[1], 1)
     for start in range(0, len(array), step):
         yield checked_table(source, np.array(array[start : start + step]), start + 1)

@@ -42,7 +42,7 @@ def read_dataset(
     truth.known_names = first.known_names.union(left.names or ())
     right = read_whole(truth)
     order = _match_rows(first, left, truth, right)
-    if right.matrix.nnz == 0:
+    if right.matrix.size == 0:
         raise truth.error("no row has a label, so there is nothing to measure.")
     if columns is None:
         columns = _shared_columns(first, left, truth, right)
@@ -89,12 +89,12 @@ def _by_name(source: Source, table: Table, columns: Columns) -> Array | sp.csr_a
     if table.names == columns.names:
         return table.matrix
     position = {name: i for i, name in enumerate(columns.names)}
-    if not position.keys() >= set(table.names):
-        table = table._replace(names=_in_known_case(source, table.names, columns.names))
-        assert table.names is not None
-    moves = np.array([position.get(name, -1) for name in table.names], dtype=np.intp)
-    unknown = [table.names[i] for i in np.flatnonzero(moves < 0)]
-    if not table.listed and (missing := sorted(position.keys() - set(table.names))):
+    names = table.names
+    if not position.keys() >= set(names):
+        names = _in_known_case(source, names, columns.names)
+    moves = np.array([position.get(name, -1) for name in names], dtype=np.intp)
+    unknown = [names[i] for i in np.flatnonzero(moves < 0)]
+    if not table.listed and (missing := sorted(position.keys() - set(names))):
         instead = f" It has {name_some(unknown)} instead." if unknown else ""
         problem = f"it lacks the labels {name_some(missing)} of {columns.owner}."
         raise source.error(problem + instead)
@@ -123,7 +123,7 @@ def _in_known_case(source: Source, names: list[str], known: Sequence[str]) -> li
 def _unknown_labels(source: Source, table: Table, mask: Array, owner: str) -> Exception:
     names = np.array(table.names, dtype=object)[mask]
     place, fix = None, "Correct them, or pass --ignore-unknown-labels."
-    if table.listed and len(rows := table.matrix[:, mask].tocoo().row):
+    if table.listed and len(rows := table.matrix[:, mask].nonzero()[0]):
         place = table.places[rows.min()]
         if not source.holds_scores and any(map(str.isdigit, names)):
             fix += " To name indices, pass --label-names."

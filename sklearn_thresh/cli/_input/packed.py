@@ -25,7 +25,8 @@ def read_packed(reader: CellReader, cells: pd.Series, keys: pd.Series | None) ->
         return Table(reader.read_frame(frame), cells.index.to_numpy())
     source = reader.source
     columns: dict[str, int] = {}
-    rows, found = SparseRows(), []
+    found: list[tuple[Any, Any, str]] = []
+    rows = SparseRows()
     separator = find_separator(source, cells)
     for i, (place, cell) in enumerate(cells.items()):
         if not (source.holds_scores or isinstance(cell, CONTAINERS) or pd.isna(cell)):

@@ -25,14 +25,16 @@ from .comparison import Comparison
 from .markup import Html, join, tag
 
 _WIDE, _HALF = 9.6, 4.8
-_STYLE = {"axes.prop_cycle": f"cycler(color=['{BLUE}', '{ORANGE}'])"}
+_STYLE: Any = {
+    "axes.prop_cycle": f"cycler(color=['{BLUE}', '{ORANGE}'])",
+    # The text stays text in the image, so the browser's fonts draw it.
+    "svg.fonttype": "none",
+}
 
 
 def draw_figures(run: Comparison) -> dict[str, Html]:
     """Return each plot as an element that holds its own image."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        # The text stays text in the image, so the browser's fonts draw it.
-        matplotlib.rcParams["svg.fonttype"] = "none"
         warnings.filterwarnings("ignore", "Glyph .* missing")
         return {
             "comparison_plot": _comparison(run),
