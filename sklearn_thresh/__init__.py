@@ -2,7 +2,7 @@
 
 from ._version import __version__ as __version__
 from .base import BaseThresholder
-from .cuts import CSCut, DSCut, PCut, RCut, SCut
+from .cuts import CSCut, DSCut, OnlineCut, PCut, RCut, SCut
 from .io import export_thresholds, load_thresholder, save_thresholder
 from .meta import EnsembleThresholder, HybridThresholder, MultiLabelThresholdClassifier
 from .neural import CSNet, ThresNet, ThresNetCSS
@@ -15,6 +15,7 @@ __all__ = [
     "EnsembleThresholder",
     "HybridThresholder",
     "MultiLabelThresholdClassifier",
+    "OnlineCut",
     "PCut",
     "RCut",
     "SCut",

@@ -5,9 +5,13 @@ from unittest import SkipTest
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from sklearn_thresh import BaseThresholder
+from sklearn_thresh.scorers._base import BaseScorer
 
 BY_BATCH = "A row's labels depend on the other rows, by design."
 SPLITS_ROWS = "Rows are split at random, and a repeated row may land on both sides."
@@ -24,6 +28,16 @@ EXPECTED_FAILURES = {
         "They expect one prediction a row. Our contract tests cover sparse input.",
     ),
     "PCut": dict.fromkeys(BATCH, BY_BATCH),
+    "BaseScorer": dict.fromkeys(
+        ["check_transformer_general", "check_transformer_data_not_an_array"],
+        "fit_transform is out of fold, so it differs from transform.",
+    ),
+    "KNeighborsScorer": dict.fromkeys(
+        WEIGHTS, "A weight scales a vote; a repeated row takes several of the k places."
+    ),
+    "LEMLScorer": dict.fromkeys(
+        WEIGHTS, "An iteration in float32 that stops at tol cannot agree to 1e-7."
+    ),
 }
 
 
@@ -38,11 +52,20 @@ class AdaptsTarget:
         return super().score(X, as_indicator(X, y), sample_weight)
 
 
+class AdaptsScorerTarget:
+    """The same for a scorer, whose y may have any width."""
+
+    def _check_examples(self, X, y, *rest):
+        return super()._check_examples(X, as_indicator(np.empty((1, 3)), y), *rest)
+
+
 def as_indicator(X, y):
     shape = X.shape if sp.issparse(X) else np.asarray(X).shape
     if y is None or len(shape) != 2 or 0 in shape:
         return y
     y = np.asarray(y)
+    if y.size == 0:
+        return y
     classes = (y if y.ndim == 1 else y[:, 0]).real.astype(float)
     if not np.isfinite(classes).all():
         return y
@@ -50,9 +73,10 @@ def as_indicator(X, y):
 
 
 def adapted(cls):
-    if not issubclass(cls, BaseThresholder):
+    if not issubclass(cls, BaseThresholder | BaseScorer):
         return cls
-    subclass = type(cls.__name__, (AdaptsTarget, cls), {"__module__": __name__})
+    mixin = AdaptsScorerTarget if issubclass(cls, BaseScorer) else AdaptsTarget
+    subclass = type(cls.__name__, (mixin, cls), {"__module__": __name__})
     # Pickle looks a class up by its name.
     globals()[cls.__name__] = subclass
     return subclass
@@ -63,7 +87,12 @@ def test_common_checks(estimator_class, make):
     bases = [base.__name__ for base in estimator_class.__mro__]
     expected = {name for base in bases for name in EXPECTED_FAILURES.get(base, ())}
     failures, n_passed = [], 0
-    for estimator, check in estimator_checks_generator(make(adapted(estimator_class))):
+    model = make(adapted(estimator_class))
+    if isinstance(getattr(model, "estimator", None), OneVsRestClassifier):
+        # OneVsRestClassifier takes no weights without routing.
+        exact = LogisticRegression(solver="newton-cholesky", tol=1e-12)
+        model.set_params(estimator=MultiOutputClassifier(exact))
+    for estimator, check in estimator_checks_generator(model):
         name = check.func.__name__
         try:
             check(estimator)

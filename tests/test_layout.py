@@ -16,11 +16,11 @@ LAYERS = [
     "_search",
     "base",
     "cuts scorers multilabel",
-    "neural",
+    "neural context",
     "meta",
-    "inspection distributed",
+    "inspection",
     "io plot",
-    "cli",
+    "cli distributed",
     "__init__ __main__",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}

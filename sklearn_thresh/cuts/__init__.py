@@ -2,8 +2,9 @@
 
 from ._cscut import CSCut
 from ._dscut import DSCut
+from ._online import OnlineCut
 from ._pcut import PCut
 from ._rcut import RCut
 from ._scut import SCut
 
-__all__ = ["CSCut", "DSCut", "PCut", "RCut", "SCut"]
+__all__ = ["CSCut", "DSCut", "OnlineCut", "PCut", "RCut", "SCut"]

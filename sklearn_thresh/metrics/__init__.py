@@ -2,6 +2,7 @@
 
 from ._constrained import PrecisionAtRecall, RecallAtPrecision, UnmetTargetWarning
 from ._cost import Cost
+from ._hierarchy import hierarchical_f1_score
 from ._overlap import FBeta, Jaccard
 from ._report import label_report, macro_f1_score, micro_f1_score, micro_macro_f1_score
 
@@ -12,6 +13,7 @@ __all__ = [
     "PrecisionAtRecall",
     "RecallAtPrecision",
     "UnmetTargetWarning",
+    "hierarchical_f1_score",
     "label_report",
     "macro_f1_score",
     "micro_f1_score",

@@ -1,0 +1,5 @@
+"""Plots in tests and doctests need no screen."""
+
+import os
+
+os.environ.setdefault("MPLBACKEND", "agg")
