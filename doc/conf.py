@@ -9,6 +9,7 @@ release = version = sklearn_thresh.__version__
 extensions = [
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
+    "matplotlib.sphinxext.plot_directive",
     "numpydoc",
     "sphinx_gallery.gen_gallery",
 ]
@@ -19,6 +20,11 @@ default_role = "literal"
 # The docstrings give the types, with shapes.
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+
+plot_include_source = True
+plot_html_show_source_link = False
+plot_html_show_formats = False
+plot_formats = [("png", 100)]
 
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",

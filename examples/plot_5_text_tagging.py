@@ -6,9 +6,9 @@ Raw text and lists of tags go in, and lists of tags come out.
 """
 
 # %%
-# The questions are made up here, so that nothing is downloaded. Each word comes from one
-# of the question's tags, or is drawn from all words. To use real data in fastText's
-# format, see :func:`~sklearn_thresh.datasets.load_fasttext_file`.
+# The questions are made up here, so that nothing is downloaded. Each word comes from
+# one of the question's tags, or is drawn from all words. To use real data in
+# fastText's format, see :func:`~sklearn_thresh.datasets.load_fasttext_file`.
 import numpy as np
 
 from sklearn_thresh.model_selection import multilabel_train_test_split
@@ -42,8 +42,8 @@ train_texts, test_texts, train_tags, test_tags = multilabel_train_test_split(
 print(train_texts[0], train_tags[0])
 
 # %%
-# The vectorizer sits inside the wrapped model, so each fold fits its own. Every question
-# has a tag, which `min_labels` says.
+# The vectorizer sits inside the wrapped model, so each fold fits its own. Every
+# question has a tag, which `min_labels` says.
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from joblib import Memory
 
-from . import synthetic, tables
+from . import claims, synthetic, tables
 from .protocol import DEFAULT, FULL
 
 
@@ -26,7 +26,9 @@ def parse_arguments():
         action="store_true",
         help="ten folds, ten trials in each, a finer grid",
     )
-    parser.add_argument("--jobs", type=int, help="folds to fit at once")
+    parser.add_argument(
+        "--jobs", type=int, default=-1, help="processes; by default one for each core"
+    )
     parser.add_argument(
         "--out",
         type=Path,
@@ -45,12 +47,15 @@ def main():
     memory = Memory(arguments.out, verbose=0)
     print(f"Finished steps are kept in {arguments.out}, and are not run again.\n")
     figure = arguments.out / "figure4.png"
-    synthetic.draw(synthetic.run(protocol, memory), protocol.error_rates, figure)
+    grid = synthetic.run(protocol, memory, arguments.jobs)
+    synthetic.draw(grid, protocol.error_rates, figure)
     print(f"Drawn in {figure}.")
     if arguments.data is None:
         print("\nFor Tables 2 and 3, name a folder: make reproduce DATA=FOLDER")
+    elif results := tables.run(arguments.data, protocol, memory, arguments.jobs):
+        claims.report(results.values())
     else:
-        tables.run(arguments.data, protocol, memory, arguments.jobs)
+        raise SystemExit(f"{arguments.data} holds no dataset; see --help.")
 
 
 if __name__ == "__main__":

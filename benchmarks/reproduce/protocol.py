@@ -10,25 +10,48 @@ from sklearn_thresh import CSCut, ThresNet, ThresNetCSS
 
 class Protocol(NamedTuple):
     n_folds: int
+    n_folds_if_large: int
     n_trials: int
     max_iter: int
+    patience: int
     synthetic_max_iter: int
     error_rates: tuple[float, ...]
     synthetic_shape: tuple[int, int] = 11_000, 1000
 
+    def count_folds(self, y):
+        """An epoch costs rows times labels, so large sets may get fewer folds."""
+        is_large = y.shape[0] * y.shape[1] > 2e7
+        return self.n_folds_if_large if is_large else self.n_folds
 
-DEFAULT = Protocol(5, 0, 60, 20, (0.0, 0.1, 0.3))
-FULL = Protocol(10, 10, 300, 300, (0.0, 0.1, 0.2, 0.3, 0.4, 0.5))
 
-# The paper forces a row's best label in, and its code stops on macro-F1.
-AS_PUBLISHED = {"metric": "f1_macro", "min_labels": 1}
+DEFAULT = Protocol(
+    n_folds=5,
+    n_folds_if_large=3,
+    n_trials=0,
+    max_iter=40,
+    patience=10,
+    synthetic_max_iter=10,
+    error_rates=(0.0, 0.1, 0.3),
+)
+FULL = Protocol(
+    n_folds=10,
+    n_folds_if_large=10,
+    n_trials=10,
+    max_iter=300,
+    patience=20,
+    synthetic_max_iter=300,
+    error_rates=(0.0, 0.1, 0.2, 0.3, 0.4, 0.5),
+)
+
+# The paper tunes its cuts for macro-F1, and its code stops the nets on it.
+METRIC = "f1_macro"
 
 
 def css_cut():
-    return CSCut(scaling="max", shrinkage=0, **AS_PUBLISHED)
+    return CSCut(scaling="max", shrinkage=0, metric=METRIC)
 
 
-def published_nets(max_iter):
+def published_nets(max_iter, patience):
     """Return Eq. 14 and 15, cut at 0.5, with settings inside the authors' ranges."""
     settings = {
         "embedding_dim": 150,
@@ -37,14 +60,14 @@ def published_nets(max_iter):
         "dropout": 0.2,
         "input_dropout": 0.0,
         "learning_rate": 0.005,
-        "weight_decay": 0.0,
+        "alpha": 0.0,
         "batch_size": 256,
         "n_negatives": None,
         "max_iter": max_iter,
         "early_stopping": "score",
         "validation_fraction": 0.1,
-        "n_iter_no_change": 20,
-        **AS_PUBLISHED,
+        "n_iter_no_change": patience,
+        "metric": METRIC,
     }
     return {
         "ThresNet": ThresNet(**settings),

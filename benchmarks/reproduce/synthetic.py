@@ -3,26 +3,27 @@
 from itertools import product
 
 import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import clone
 
-from sklearn_thresh import CSCut, PCut, RCut, SCut, ThresNet
+from sklearn_thresh import CSCut, PCut, RCut, SCut
 from sklearn_thresh.datasets import make_label_scores
 from sklearn_thresh.metrics import macro_f1_score
 
 from .._common import print_row
-from .protocol import AS_PUBLISHED, css_cut, published_nets
+from .protocol import METRIC, css_cut, published_nets
 
 NOISE_LEVELS = 0.02, 0.4
 
 
-def methods(max_iter):
-    nets = published_nets(max_iter)
-    nets["ThresNet()"] = ThresNet(max_iter=max_iter)
+def methods(protocol):
+    nets = published_nets(protocol.synthetic_max_iter, protocol.patience)
     return {
-        "S": SCut(**AS_PUBLISHED),
-        "CS": CSCut(shrinkage=0, **AS_PUBLISHED),
+        "S": SCut(metric=METRIC),
+        "CS": CSCut(shrinkage=0, metric=METRIC),
         "CSS": css_cut(),
-        "R": RCut(**AS_PUBLISHED),
-        "P": PCut(**AS_PUBLISHED),
+        "R": RCut(metric=METRIC),
+        "P": PCut(metric=METRIC),
         **{name: net.set_params(random_state=0) for name, net in nets.items()},
     }
 
@@ -35,21 +36,25 @@ def run_cell(shape, noise, fpr, fnr, seed, models):
     n_train = len(y) * 10 // 11
     results = {}
     for name, model in models.items():
-        predicted = model.fit(scores[:n_train], y[:n_train]).predict(scores[n_train:])
+        fitted = clone(model).fit(scores[:n_train], y[:n_train])
+        predicted = fitted.predict(scores[n_train:])
         results[name] = macro_f1_score(y[n_train:], predicted)
     return results | {"ceiling": macro_f1_score(y[n_train:], y[n_train:])}
 
 
-def run(protocol, memory):
+def run(protocol, memory, n_jobs):
     """Print the grid, and return {(noise, fpr, fnr): {method: macro-F1}}."""
-    rates, results = protocol.error_rates, {}
-    names = [*methods(1), "ceiling"]
-    print_row("Figure 4: noise, FPR, FNR", names, width=26)
-    for seed, cell in enumerate(product(NOISE_LEVELS, rates, rates)):
-        models = methods(protocol.synthetic_max_iter)
-        cached = memory.cache(run_cell)
-        results[cell] = cached(protocol.synthetic_shape, *cell, seed, models)
-        print_row(", ".join(map(str, cell)), list(results[cell].values()), width=26)
+    cells = list(product(NOISE_LEVELS, protocol.error_rates, protocol.error_rates))
+    models, work = methods(protocol), delayed(memory.cache(run_cell))
+    rows = Parallel(n_jobs, return_as="generator")(
+        work(protocol.synthetic_shape, *cell, seed, models)
+        for seed, cell in enumerate(cells)
+    )
+    print_row("Figure 4: noise, FPR, FNR", [*models, "ceiling"], width=26)
+    results = {}
+    for cell, row in zip(cells, rows, strict=True):
+        print_row(", ".join(map(str, cell)), list(row.values()), width=26)
+        results[cell] = row
     return results
 
 

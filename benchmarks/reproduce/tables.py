@@ -2,9 +2,11 @@
 
 import math
 
+import scipy.sparse as sp
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer
 
 from sklearn_thresh import EnsembleThresholder, SCut, ThresNetCSS
 from sklearn_thresh._core.inputs import check_training_set
@@ -22,6 +24,7 @@ from .protocol import css_cut, published_nets, searched
 
 # The paper is about large label sets.
 FEWEST_LABELS = 100
+MICRO_CUT, OUR_NET = "S-cut tuned for micro-F1", "ThresNetCSS, our defaults"
 SCORERS = {"kNN": KNeighborsScorer(), "LEML": LEMLScorer(random_state=0)}
 
 
@@ -38,7 +41,9 @@ def load(folder):
 
 def score(scorer, X, y, X_test):
     """Return held-out scores of the training rows, and scores of the test rows."""
-    pipe = make_pipeline(TfidfTransformer(), scorer)
+    # EURLex4K comes weighted already.
+    are_counts = sp.issparse(X) and not (X.data % 1).any()
+    pipe = make_pipeline(TfidfTransformer() if are_counts else Normalizer(), scorer)
     return pipe.fit_transform(X, y), pipe.transform(X_test)
 
 
@@ -89,17 +94,17 @@ def ten_rows(ensembles, folds, scores, y, test_scores):
 
 def predict_all(scores, y, test_scores, protocol, memory, n_jobs):
     """Return the test predictions of the paper's ten rows, and of two that it lacks."""
-    splitter = MultiLabelStratifiedKFold(protocol.n_folds, random_state=0)
+    splitter = MultiLabelStratifiedKFold(protocol.count_folds(y), random_state=0)
     folds = list(splitter.split(scores, y))
     members = {"CSS": css_cut()}
-    for name, net in published_nets(protocol.max_iter).items():
+    for name, net in published_nets(protocol.max_iter, protocol.patience).items():
         members[name] = searched(net, protocol.n_trials)
     fit = memory.cache(fit_ensemble, ignore=["n_jobs"])
     ensembles = {name: fit(m, folds, scores, y, n_jobs) for name, m in members.items()}
     rows = ten_rows(ensembles, folds, scores, y, test_scores)
     others = {
-        "S-cut tuned for micro-F1": SCut(metric="f1_micro", min_labels=1),
-        "ThresNetCSS() with our defaults": ThresNetCSS(min_labels=1, random_state=0),
+        MICRO_CUT: SCut(metric="f1_micro", min_labels=1),
+        OUR_NET: ThresNetCSS(min_labels=1, random_state=0),
     }
     for name, model in others.items():
         rows[name] = memory.cache(fit_and_predict)(model, scores, y, test_scores)
@@ -107,13 +112,14 @@ def predict_all(scores, y, test_scores, protocol, memory, n_jobs):
 
 
 def run(root, protocol, memory, n_jobs):
-    """Print a table for each dataset in `root`, or for `root` if it is one."""
+    """Print a table for `root` or each dataset in it, and return {set: {row: F1s}}."""
+    results = {}
     for folder in [root, *sorted(path for path in root.iterdir() if path.is_dir())]:
         dataset = load(folder)
         if dataset is None:
             continue
         X, y, X_test, y_test = dataset
-        if y.shape[1] < FEWEST_LABELS:
+        if y.shape[1] < FEWEST_LABELS and folder != root:
             print(f"\n{folder.name} is left out: it has only {y.shape[1]} labels.")
             continue
         for scorer_name, scorer in SCORERS.items():
@@ -121,5 +127,8 @@ def run(root, protocol, memory, n_jobs):
             print_row(f"{folder.name}, {scorer_name} scores", F1_NAMES)
             scores, test_scores = memory.cache(score)(clone(scorer), X, y, X_test)
             rows = predict_all(scores, y, test_scores, protocol, memory, n_jobs)
-            for name, predicted in rows.items():
-                print_row(name, f1_scores(y_test, predicted))
+            table = {name: f1_scores(y_test, each) for name, each in rows.items()}
+            for name, values in table.items():
+                print_row(name, values)
+            results[f"{folder.name}-{scorer_name}"] = table
+    return results

@@ -6,6 +6,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.typing import Array
 from ..base import BaseThresholder
 from ..cuts import CSCut, SCut
+from ..cuts._online import OnlineCut
 
 
 def deciding_model(model: BaseThresholder) -> BaseThresholder:
@@ -21,4 +22,4 @@ def label_thresholds(model: BaseThresholder) -> Array | None:
     cut = deciding_model(model)
     if isinstance(cut, SCut):
         return np.full(len(cut.classes_), cut.threshold_)
-    return cut.thresholds_ if isinstance(cut, CSCut) else None
+    return cut.thresholds_ if isinstance(cut, CSCut | OnlineCut) else None

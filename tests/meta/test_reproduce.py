@@ -5,13 +5,13 @@ import scipy.sparse as sp
 from joblib import Memory
 from numpy.testing import assert_array_equal
 
-from benchmarks.reproduce import synthetic, tables
+from benchmarks.reproduce import claims, synthetic, tables
 from benchmarks.reproduce.protocol import Protocol, css_cut
 from sklearn_thresh import EnsembleThresholder, HybridThresholder, SCut
 from sklearn_thresh.datasets import make_label_scores
 from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
 
-TINY = Protocol(2, 1, 1, 1, error_rates=(0.0,), synthetic_shape=(110, 30))
+TINY = Protocol(2, 2, 1, 1, 1, 1, error_rates=(0.0,), synthetic_shape=(110, 30))
 
 
 @pytest.fixture
@@ -45,9 +45,19 @@ def test_a_second_run_fits_nothing(data, tmp_path, monkeypatch):
     def run():
         memory = Memory(tmp_path, verbose=0)
         rows = tables.predict_all(scores, y, test, TINY, memory, None)
-        return synthetic.run(TINY, memory), [row.nnz for row in rows.values()]
+        return synthetic.run(TINY, memory, 1), [row.nnz for row in rows.values()]
 
     first = run()
     monkeypatch.delattr("sklearn_thresh.base.BaseThresholder._fit_checked")
     assert run() == first
     assert len(first[1]) == 12
+
+
+def test_a_folder_in_extreme_classification_format(tmp_path, capsys):
+    rows = [f"{i % 3},3 {i % 3}:0.5 {3 + i % 2}:1.5" for i in range(30)]
+    for part in ("train", "test"):
+        (tmp_path / f"toy_{part}.txt").write_text("\n".join(["30 5 4", *rows]))
+    results = tables.run(tmp_path, TINY._replace(n_trials=0), Memory(None), 1)
+    assert [table[tables.MICRO_CUT] for table in results.values()] == [(1, 1, 1)] * 2
+    claims.report(results.values())
+    assert capsys.readouterr().out.count(" of 2") == len(claims.CLAIMS)
