@@ -208,7 +208,7 @@ class OnlineCut(BaseThresholder):
             "shrinkage": self.shrinkage,
             "counting": self._counting(),
         }
-        vars(self).pop("thresholds_", None)
+        self.__dict__.pop("thresholds_", None)
 
     def _counting(self) -> dict[str, Any]:
         """Return the parameters that decide what goes into the sketch."""
@@ -222,7 +222,7 @@ class OnlineCut(BaseThresholder):
         precision = np.dtype(other._state["precision"])
         if not self.__sklearn_is_fitted__():
             learned = {k: v for k, v in vars(other).items() if k.endswith("_")}
-            vars(self).update(learned)
+            self.__dict__.update(learned)
             if self.sparse_output != "auto":
                 self.sparse_output_ = bool(self.sparse_output)
             self._check_counting(other)
@@ -286,7 +286,7 @@ class OnlineCut(BaseThresholder):
         return light
 
     def _check_target(self) -> None:
-        vars(self).pop("unmet_labels_", None)
+        self.__dict__.pop("unmet_labels_", None)
         if isinstance(self.metric, Constrained):
             counts = self._stand_in().counts(self.thresholds_)
             pooled = self.metric.average == "micro"

@@ -66,11 +66,11 @@ def fit_partitioned(
         return import_dask().compute(reduce_in_order(_join, summaries), signs)
 
     summary, signs = summarise(None)
-    if summary is None:
-        raise ValueError("No partition holds a row of non-zero weight.")
     if False in signs and True in signs:
         # One negative score anywhere makes every zero a value.
         summary, _ = summarise(True)
+    if summary is None:
+        raise ValueError("No partition holds a row of non-zero weight.")
     with atomic_fit(model):
         model.merge(summary)
         # Searching now spares each worker that predicts from doing it again.

@@ -74,7 +74,8 @@ def aligned_partitions(
     labels, weights = following(y, "y"), [None] * len(scores)
     if sample_weight is not None:
         weights = following(sample_weight, "sample_weight")
-    return [(*part, *rest) for part, *rest in zip(scores, labels, weights, strict=True)]
+    names, rows = zip(*scores, strict=True)
+    return list(zip(names, rows, labels, weights, strict=True))
 
 
 def adds_nothing(X: MatrixLike, y: MatrixLike, weight: MatrixLike) -> bool:

@@ -1,6 +1,7 @@
 """The splits that estimators make of their training rows, and the loop over them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
 
@@ -84,7 +85,9 @@ def map_folds(
     share. joblib's worker processes divide the cores' threads among themselves.
     """
     check_number("n_jobs", n_jobs, integer=True, also=[None])
-    return Parallel(n_jobs=n_jobs)(delayed(function)(*fold) for fold in folds)
+    # joblib would scatter arguments over a Dask cluster, and lose them with a worker.
+    calls = (delayed(partial(function, *fold))() for fold in folds)
+    return Parallel(n_jobs=n_jobs)(calls)
 
 
 def count_groups(n_rows: int, groups: Array | None) -> int:
