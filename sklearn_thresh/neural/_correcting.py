@@ -43,7 +43,12 @@ class CorrectingNet(EmbeddingNet):
             also=["learned"],
         )
         settings = super()._check_settings()
-        return settings._replace(has_residual=True, train_gains=gain == "learned")
+        return settings._replace(
+            has_residual=True,
+            train_gains=gain == "learned",
+            # The paper chooses among trained epochs only.
+            may_keep_start=gain == "learned" or self._resumes,
+        )
 
     def _fit_net(
         self,

@@ -26,5 +26,6 @@ class Settings(NamedTuple):
     has_residual: bool = False
     train_gains: bool = False
     train_embeddings: bool = True
+    may_keep_start: bool = True
     hierarchy_cost: float = 0.0
     ancestors: sp.csr_array | None = None

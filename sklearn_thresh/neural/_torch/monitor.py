@@ -117,9 +117,10 @@ class Monitor(Callback):
         watched = {"valid_loss": valid_loss, "valid_score": -score, None: -epoch}
         value = watched[self.settings.monitor]
         tolerance = _TOLERANCE if self.settings.monitor == "valid_loss" else 0
-        if not epoch or value < self.mark - tolerance * abs(self.mark):
+        is_first = epoch <= (0 if self.settings.may_keep_start else 1)
+        if is_first or value < self.mark - tolerance * abs(self.mark):
             self.mark, self.last_progress = value, epoch
-        if not epoch or (value, valid_loss) < self.least:
+        if is_first or (value, valid_loss) < self.least:
             self.least, self.best_epoch = (value, valid_loss), epoch
             self.best_state.clear()
             for name, values in net.module_.state_dict().items():

@@ -7,18 +7,17 @@ import numpy as np
 import torch
 from skorch import NeuralNet
 from skorch.callbacks import EarlyStopping
-from torch import Tensor, nn
-from torch.nn import functional
 
 from ..._core.typing import Array
 from .._output import Tuner
-from .._rows import Batch, Batches
+from .._rows import Batches
 from .._settings import Settings
 from .._weights import Weights
 from .module import Network
 from .monitor import Monitor, StopTraining
 from .optimizer import NAdam
-from .products import has_fast_bfloat16, to_tensor
+from .products import has_fast_bfloat16
+from .steps import BatchNet, CrossEntropy
 
 
 def train(
@@ -36,7 +35,7 @@ def train(
     settings = settings._replace(alpha=settings.alpha / len(batches[0].rows))
     network = Network(weights, *_centre_and_scale(batches[0], settings), settings, rng)
     monitor = Monitor(tuner, settings)
-    net = _BatchNet(
+    net = BatchNet(
         network,
         criterion=settings.criterion or CrossEntropy,
         optimizer=settings.optimizer or NAdam,
@@ -101,62 +100,3 @@ def check_device(device: Any) -> torch.device:
             f"device={device!r} cannot be used: {str(error).splitlines()[0]} "
             "device='cpu' always works."
         ) from error
-
-
-class CrossEntropy(nn.Module):
-    """Binary cross-entropy against the positions of the true cells."""
-
-    @torch.no_grad()
-    def forward(
-        self, logits: Tensor, true: Tensor, weight: Tensor | None
-    ) -> tuple[Tensor, Tensor]:
-        """Return the summed loss and its gradient, which is sigmoid(z) - y."""
-        losses = functional.softplus(logits)
-        losses.put_(true, -logits.take(true), accumulate=True)
-        gradient = logits.sigmoid()
-        gradient.put_(true, gradient.take(true) - 1)
-        if weight is not None:
-            losses *= weight
-            gradient *= weight
-        return losses.sum(), gradient
-
-
-class _BatchNet(NeuralNet):
-    """Takes whole sparse batches, and never makes their labels dense by default."""
-
-    def train_step_single(self, batch: Batch, **fit_params: Any) -> dict[str, Tensor]:
-        self.module_.train()
-        logits = self.module_(batch)
-        loss, gradient = self._loss(logits, batch)
-        if gradient is None:
-            (loss * batch.y.shape[1]).backward()
-        else:
-            logits.backward(gradient.div_(len(batch)))
-        self.module_.penalise()
-        return {"loss": loss, "y_pred": logits}
-
-    @torch.no_grad()
-    def validation_step(self, batch: Batch, **fit_params: Any) -> dict[str, Tensor]:
-        self.module_.eval()
-        logits = self.module_(batch)
-        return {"loss": self._loss(logits, batch)[0], "y_pred": logits}
-
-    def _loss(self, logits: Tensor, batch: Batch) -> tuple[Tensor, Tensor | None]:
-        """Return the mean loss of a cell, and the gradient of the sum if known."""
-        true = to_tensor(batch.find(batch.y), logits)
-        weight = None if batch.weight is None else to_tensor(batch.weight, logits)
-        n_cells = len(batch) * batch.y.shape[1]
-        if isinstance(self.criterion_, CrossEntropy):
-            total, gradient = self.criterion_(logits, true, weight)
-            return total / n_cells, gradient
-        target = torch.zeros_like(logits).put_(true, logits.new_ones(len(true)))
-        loss = self.criterion_(logits, target)
-        if loss.ndim:
-            return (loss if weight is None else loss * weight).sum() / n_cells, None
-        if weight is not None:
-            raise ValueError(
-                f"criterion={self.criterion_!r} returns one number, so it cannot "
-                "honour sample_weight, hierarchy_cost or n_negatives. Give it "
-                "reduction='none'."
-            )
-        return loss, None
