@@ -1,6 +1,5 @@
 """Fitting thresholders on folds, and counting their votes."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -34,18 +33,22 @@ def wrapper_folds(wrapper: Any, data: TrainingSet) -> list[Fold]:
     return folds or [(rows, rows)]
 
 
-def inherit(member: Any, wrapper: Any, seed: int) -> Any:
-    """Return a clone whose default metric is the wrapper's, and with no seed unset."""
+def inherit(member: Any, wrapper: Any, seed: int | None = None) -> Any:
+    """Return a clone with the wrapper's metric and with `seed`, where it has none."""
     member = clone(member)
     inner = final_estimator(member)[1]
     if is_option(inner.metric, ["f1_micro_macro"]):
         inner.set_params(metric=wrapper.metric)
+    return member if seed is None else _seeded(member, seed)
+
+
+def _seeded(member: Any, seed: int) -> Any:
     unset = [
         name
         for name, value in member.get_params().items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
-    return member.set_params(**dict.fromkeys(unset, seed))
+    return clone(member).set_params(**dict.fromkeys(unset, seed))
 
 
 def draw_seed(wrapper: Any) -> int:
@@ -57,20 +60,15 @@ def fit_folds(
     member: Any, wrapper: Any, data: TrainingSet, folds: list[Fold]
 ) -> list[FoldFit]:
     """Fit `member` on each fold's training rows, and predict the others."""
-    seeded = partial(inherit, member, clone(wrapper))
-    work = partial(_fit_fold, seeded, draw_seed(wrapper), data)
+    work = partial(_fit_fold, inherit(member, wrapper), draw_seed(wrapper), data)
     return map_folds(work, folds, wrapper.n_jobs)
 
 
 def _fit_fold(
-    seeded: Callable[[int], Any],
-    seed: int,
-    data: TrainingSet,
-    train: Array,
-    test: Array,
+    member: Any, seed: int, data: TrainingSet, train: Array, test: Array
 ) -> FoldFit:
     # Networks that start from different weights make less alike mistakes.
-    model = fit_member(seeded(seed + int(test[0])), data.take(train))
+    model = fit_member(_seeded(member, seed + int(test[0])), data.take(train))
     return FoldFit(model, model._select(data.scores.take(test)))
 
 

@@ -1,13 +1,15 @@
 """What all scorers share: checked rows, and scores for rows held out of training."""
 
 from abc import ABC, abstractmethod
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.utils import Tags, _safe_indexing
+from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core.examples import Examples, count_rows
@@ -185,7 +187,9 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
         folds = make_folds(self.cv, data.y, data.groups, self.random_state)
         if not folds:
             return np.arange(1), self._score(data.X)
-        blocks = map_folds(partial(_score_fold, clone(self), data), folds, self.n_jobs)
+        # A generator of folds cannot be cloned, and a fold's model needs none.
+        unfitted = clone(copy(self).set_params(cv=None))
+        blocks = map_folds(partial(_score_fold, unfitted, data), folds, self.n_jobs)
         rows = np.concatenate([test for _, test in folds])
         order = np.argsort(rows, kind="stable")
         return rows[order], stack_scores(blocks)[order]
@@ -217,5 +221,7 @@ def refuse_single_group(data: Examples) -> None:
 def _score_fold(
     scorer: BaseScorer, data: Examples, train: Array, test: Array
 ) -> MatrixLike:
+    if get_tags(scorer).input_tags.pairwise:
+        data = replace(data, X=_safe_indexing(data.X, train, axis=1))
     fitted = clone(scorer)._fit_checked(data.take(train))
     return fitted._score(_safe_indexing(data.X, test))

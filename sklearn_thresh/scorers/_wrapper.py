@@ -1,5 +1,6 @@
 """Any multi-label model as a scorer."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -192,7 +193,8 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
         return isinstance(final_estimator(self.estimator)[1], FrozenEstimator)
 
     def _check_features(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
-        (rows,) = [X] if X is None or np.isscalar(X) else indexable(X)
+        has_no_rows = X is None or np.isscalar(X) or isinstance(X, Iterator)
+        (rows,) = [X] if has_no_rows else indexable(X)
         if count_rows(rows) is None:
             rows = np.asarray(rows)
         if not count_rows(rows):

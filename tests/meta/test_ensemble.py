@@ -145,3 +145,9 @@ def test_listed_folds_count_rows_of_zero_weight():
     for model, (train, _) in zip(ensemble.thresholders_, folds, strict=True):
         expected = clone(CUT).fit(X[train], Y[train], weight[train])
         assert_array_equal(model.thresholds_, expected.thresholds_)
+
+
+def test_folds_may_come_from_a_generator():
+    ensemble = EnsembleThresholder(CUT, cv=KFold(3).split(X)).fit(X, Y)
+    expected = EnsembleThresholder(CUT, cv=KFold(3)).fit(X, Y)
+    assert_array_equal(ensemble.validation_scores_, expected.validation_scores_)

@@ -18,7 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 from sklearn_thresh import CSCut
 from sklearn_thresh.scorers import KNeighborsScorer, LabelScorer
@@ -185,3 +185,18 @@ def test_metadata_is_routed_through_a_pipeline(data):
         routed[1].set_fit_request(sample_weight=True)
         routed.fit(X, y, sample_weight=weight, groups=groups)
     assert_array_equal(routed[1].thresholds_, plain[1].thresholds_)
+
+
+def test_a_precomputed_kernel_is_split_along_both_axes(data):
+    X, y = data
+    on_kernel, on_features = (
+        LabelScorer(OneVsRestClassifier(SVC(kernel=kernel)), cv=KFold(3).split(X))
+        for kernel in ("precomputed", "linear")
+    )
+    expected = on_features.fit_transform(X, y)
+    assert_allclose(on_kernel.fit_transform(X @ X.T, y), expected, atol=1e-6)
+
+
+def test_an_iterator_of_rows_is_refused(data):
+    with pytest.raises(ValueError, match="a matrix or a list of rows"):
+        LabelScorer(Ridge()).fit(iter(data[0]), data[1])
