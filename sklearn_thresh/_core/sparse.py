@@ -88,6 +88,11 @@ def segment_cumsum(values: Array, indptr: Array) -> Array:
     return running[1:] - spread(running[indptr[:-1]], indptr)
 
 
+def entry_blocks(n_entries: int, size: int = BLOCK_ENTRIES // 4) -> Iterator[slice]:
+    """Walk entries regardless of their segments."""
+    return (slice(start, start + size) for start in range(0, n_entries, size))
+
+
 def segment_blocks(
     indptr: Array, size: int = BLOCK_ENTRIES
 ) -> Iterator[tuple[slice, slice, Array]]:

@@ -14,7 +14,8 @@ from scipy.special import expit, logit
 
 from .._core.sparse import spread, with_data
 from .._core.typing import Array
-from .histogram import Bins, Histogram
+from .bins import Bins
+from .histogram import Histogram
 
 # A true row carries about this much Fisher information on its label's log-odds.
 INFORMATION_PER_POSITIVE = 0.5
@@ -27,7 +28,7 @@ class Calibration(NamedTuple):
     Attributes
     ----------
     strengths : ndarray of shape (n_bins,)
-        Ascending, and standardised over the entries that are in doubt.
+        Descending, and standardised over the entries that are in doubt.
     traits : ndarray of shape (2, n_labels)
         What makes labels alike: a constant, and the logarithm of the frequency that
         their scores suggest. Their true frequency would give the answers away.
@@ -42,15 +43,13 @@ class Calibration(NamedTuple):
     @classmethod
     def shared(cls, histogram: Histogram, bins: Bins) -> "Calibration":
         """Give all labels the same line."""
-        cells, n_bins = histogram.cells, len(bins.starts)
-        weight = np.bincount(cells.indices, cells.data, n_bins)
-        true = np.bincount(cells.indices, histogram.true, n_bins)
+        weight, true = histogram.by_bin()
         log_odds = _smooth_log_odds(logit(bins.levels), weight, true)
         chance = expit(log_odds)
         strengths, mean, deviation = _standardise(
             log_odds, weight * chance * expit(-log_odds)
         )
-        expected = cells @ chance
+        expected = histogram.cells @ chance
         frequency, _, _ = _standardise(
             np.log(expected + expected.mean() / 20), expected
         )
@@ -133,25 +132,6 @@ class Calibration(NamedTuple):
         return _apply(borrowed, variance * pull + trend.T @ self.traits)
 
 
-def choose_shrinkage(
-    model: Calibration, folds: list[tuple[Histogram, Histogram]], highest: float
-) -> float:
-    """Lower the shrinkage for as long as held-out rows become clearly more likely."""
-    folds = [(train, test) for train, test in folds if train.true.any()]
-    models = [model] * len(folds)
-    best, lowest_loss = highest, np.inf
-    for shrinkage in highest / 4.0 ** np.arange(12):
-        models = [
-            each.fitted(train, shrinkage, max_steps=6)
-            for each, (train, _) in zip(models, folds, strict=True)
-        ]
-        loss = sum(m.log_loss(test) for m, (_, test) in zip(models, folds, strict=True))
-        if loss >= lowest_loss * (1 - 1e-4):
-            break
-        best, lowest_loss = shrinkage, loss
-    return float(best)
-
-
 def _apply(matrices: Array, vectors: Array) -> Array:
     """Multiply each label's 2 x 2 matrix and vector."""
     return matrices[:, 0] * vectors[0] + matrices[:, 1] * vectors[1]
@@ -165,7 +145,7 @@ def _standardise(values: Array, weights: Array) -> tuple[Array, float, float]:
 
 
 def _smooth_log_odds(positions: Array, weight: Array, true: Array) -> Array:
-    """Fit rising log-odds to the bins, with a penalty on their curvature."""
+    """Fit falling log-odds to the bins, with a penalty on their curvature."""
     weight, true = weight / true.sum(), true / true.sum()
     # A trace of both outcomes in each bin keeps the optimum finite.
     weight, true = weight + 2e-5, true + 1e-5
@@ -181,4 +161,4 @@ def _smooth_log_odds(positions: Array, weight: Array, true: Array) -> Array:
         log_odds += step / max(np.abs(step).max() / 2, 1)
         if np.abs(step).max() < 0.01:
             break
-    return np.maximum.accumulate(log_odds) + 1e-6 * np.arange(len(log_odds))
+    return np.maximum.accumulate(log_odds[::-1])[::-1] - 1e-6 * np.arange(len(log_odds))

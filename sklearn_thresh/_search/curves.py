@@ -1,13 +1,19 @@
-"""Every useful cut of every label, with its counts."""
+"""Every useful cut of every label, with its counts.
+
+Only the true entries are sorted. They give the cuts, and each other entry is just
+counted into the gap between two of them.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .._core.sparse import segment_cumsum, segment_ids, spread
-from .._core.training import TrainingSet
+from .._core.sparse import entry_blocks, segment_cumsum, segment_ids, spread
 from .._core.typing import Array
-from .ranking import Ranking, rank_entries
+from .pool import Pool
+from .ranking import rank_entries
+
+SLOTS_PER_CUT = 4
 
 
 class Curves(NamedTuple):
@@ -35,71 +41,122 @@ class Curves(NamedTuple):
         return self.argmax(self.tp - each * self.predicted)
 
 
-def label_curves(ranking: Ranking) -> Curves:
-    """Read the curves off entries that are ranked within labels."""
-    values, hits, weights, indptr = ranking
-    n_labels = len(indptr) - 1
-    true = np.flatnonzero(hits)
-    true_indptr = np.searchsorted(true, indptr)
-    labels = segment_ids(true_indptr)
-    if weights is None:
-        tp = np.arange(1.0, len(true) + 1) - true_indptr[labels]
-        predicted = true + 1.0 - indptr[labels]
-    else:
-        tp = segment_cumsum(weights[true], true_indptr)
-        predicted = segment_cumsum(weights, indptr)[true]
-    lowest_in = values[true]
-    highest_out = _values_before_end(values, true + 1, indptr[1:][labels])
+def label_curves(pool: Pool) -> Curves:
+    """Find the curves of a pool's entries."""
+    labels, values, weights = pool.entries.indices, pool.entries.data, pool.weights
+    true = np.flatnonzero(pool.hits)
+    lowest_in, tp, indptr = true_cuts(
+        labels[true],
+        pool.data.n_labels,
+        values[true],
+        None if weights is None else weights[true],
+    )
+    points = _PointFinder(lowest_in, indptr).last_without(labels, values)
+    left_out, highest_out = np.zeros(len(tp)), np.full_like(lowest_in, -np.inf)
+    np.add.at(left_out, points, 1.0 if weights is None else weights)
+    np.maximum.at(highest_out, points, values)
+    # What a point is the last to leave out, the next one selects.
+    added = np.roll(left_out, 1)
+    added[indptr[:-1]] = 0
+    return Curves(lowest_in, highest_out, tp, segment_cumsum(added, indptr), indptr)
 
-    # A tie is selected whole, and its last entry is a true one if any is.
-    ends = np.flatnonzero(highest_out < lowest_in)
-    starts = np.searchsorted(ends, true_indptr)
-    tops = _values_before_end(values, indptr[:-1], indptr[1:])
-    return Curves(
-        np.insert(lowest_in[ends], starts[:-1], np.inf),
-        np.insert(highest_out[ends], starts[:-1], tops),
+
+def true_cuts(
+    labels: Array, n_labels: int, values: Array, weights: Array | None
+) -> tuple[Array, Array, Array]:
+    """Return `lowest_in`, `tp` and `indptr` of the curves, from the true entries."""
+    all_true = np.ones(len(values), dtype=bool)
+    values, _, weights, indptr = rank_entries(
+        labels, n_labels, values, all_true, weights
+    )
+    tp = segment_cumsum(all_true if weights is None else weights, indptr)
+    # A tie is selected whole.
+    starts_run = np.ones(len(values) + 1, dtype=bool)
+    np.not_equal(values[1:], values[:-1], out=starts_run[1:-1])
+    starts_run[indptr] = True
+    ends = np.flatnonzero(starts_run[1:])
+    starts = np.searchsorted(ends, indptr)
+    return (
+        np.insert(values[ends], starts[:-1], np.inf),
         np.insert(tp[ends], starts[:-1], 0),
-        np.insert(predicted[ends], starts[:-1], 0),
         starts + np.arange(n_labels + 1),
     )
 
 
-def _values_before_end(values: Array, positions: Array, ends: Array) -> Array:
-    if len(values) == 0:
-        return np.full(len(positions), -np.inf, dtype=values.dtype)
-    return np.where(positions < ends, values.take(positions, mode="clip"), -np.inf)
+class _PointFinder:
+    """A search among a label's cuts, which a table has all but finished.
+
+    A value's rough quantile among all cuts picks one of its label's slots. There are
+    several slots for each cut, so few hold more than one.
+    """
+
+    def __init__(self, cuts: Array, indptr: Array) -> None:
+        self.next_cuts = np.roll(cuts, -1)
+        self.next_cuts[indptr[1:] - 1] = -np.inf
+        prefixes = _prefixes(cuts)
+        self.quantiles = _quantiles_by_prefix(np.delete(prefixes, indptr[:-1]))
+
+        self.n_slots = SLOTS_PER_CUT * np.diff(indptr).astype(np.intp)
+        self.first_slots = np.cumsum(self.n_slots + 1) - (self.n_slots + 1)
+        starts = self._slots(segment_ids(indptr), prefixes) + 1
+        starts[indptr[:-1]] = self.first_slots
+        lengths = np.diff(starts, append=self.first_slots[-1] + self.n_slots[-1] + 1)
+        points = np.arange(len(cuts), dtype=np.min_scalar_type(-len(cuts)))
+        self.last_before_slot = np.repeat(points, lengths)
+
+    def last_without(self, labels: Array, values: Array) -> Array:
+        """Return for each entry the last point of its label that leaves it out."""
+        points = np.empty(len(values), dtype=self.last_before_slot.dtype)
+        for block in entry_blocks(len(values)):
+            points[block] = self._search(labels[block], values[block])
+        return points
+
+    def _search(self, labels: Array, values: Array) -> Array:
+        slots = self._slots(labels.astype(np.intp), _prefixes(values))
+        points = self.last_before_slot.take(slots).astype(np.intp)
+        points += values < self.next_cuts.take(points)
+
+        # Bisect for the few that lie below more than one of their slot's cuts.
+        rest = np.flatnonzero(values < self.next_cuts.take(points))
+        low, high = points[rest] + 1, self.last_before_slot.take(slots[rest] + 1)
+        values = values[rest]
+        while len(rest):
+            middle = (low + high) >> 1
+            is_out = values < self.next_cuts.take(middle)
+            low += is_out * (middle + 1 - low)
+            high = middle + is_out * (high - middle)
+            points[rest] = low
+            open_ = np.flatnonzero(low < high)
+            rest, low, high, values = (
+                rest[open_],
+                low[open_],
+                high[open_],
+                values[open_],
+            )
+        return points
+
+    def _slots(self, labels: Array, prefixes: Array) -> Array:
+        slots = self.n_slots.take(labels)
+        slots *= self.quantiles.take(prefixes)
+        slots >>= 16
+        slots += self.first_slots.take(labels)
+        return slots
 
 
-def dense_label_curves(data: TrainingSet) -> Curves:
-    """Find the curves of unweighted dense scores without listing their entries."""
-    matrix, signed = data.scores.matrix, data.scores.signed
-    labels = data.y.indices
-    values = matrix[segment_ids(data.y.indptr), labels]
-    if not signed:
-        labels, values = labels[values > 0], values[values > 0]
-    all_true = np.ones(len(values), dtype=bool)
-    curves = label_curves(rank_entries(labels, data.n_labels, values, all_true, None))
+def _quantiles_by_prefix(prefixes: Array) -> Array:
+    """Return for any prefix the share of these that reach it, in units of 2**-16."""
 
-    # The true rows alone give the cuts; each sorted column says what they select.
-    n_below = np.empty(len(curves.tp), dtype=np.intp)
-    bounds = curves.indptr.tolist()
-    width = 64
-    for first in range(0, data.n_labels, width):
-        columns = _transposed(matrix[:, first : first + width])
-        columns.sort()
-        for label, column in enumerate(columns, first):
-            points = slice(bounds[label], bounds[label + 1])
-            n_below[points] = below = column.searchsorted(curves.lowest_in[points])
-            curves.highest_out[points] = column[below - 1]
-    curves.highest_out[n_below == 0] = -np.inf
-    if not signed:
-        curves.highest_out[curves.highest_out <= 0] = -np.inf
-    return curves._replace(predicted=float(data.n_samples) - n_below)
+    def by_value(table: Array) -> Array:
+        # By their bits, positive floats ascend, and then negative ones descend.
+        return np.append(table[2**15 - 1 :: -1], table[2**15 :])
+
+    above = np.cumsum(by_value(np.bincount(prefixes, minlength=2**16)))
+    quantiles = by_value((above * ((2**16 - 1) / (above[-1] + 1))).astype(np.uint16))
+    quantiles[2**15] = quantiles[0]  # -0.0 ties with 0.0.
+    return quantiles
 
 
-def _transposed(block: Array, tile: int = 256) -> Array:
-    """Copy the transpose in tiles, which is several times kinder to the cache."""
-    result = np.empty(block.shape[::-1], dtype=block.dtype)
-    for start in range(0, len(block), tile):
-        result[:, start : start + tile] = block[start : start + tile].copy().T
-    return result
+def _prefixes(values: Array) -> Array:
+    """Return the top 16 bits of each value in single precision."""
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32, copy=False).view(np.uint32) >> 16

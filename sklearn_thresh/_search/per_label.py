@@ -11,12 +11,12 @@ from .._core.typing import Array
 from ..metrics._constrained import Constrained, RecallAtPrecision
 from ..metrics._objective import Objective
 from .ascent import KEEP, CurveSearch
-from .curves import Curves, dense_label_curves, label_curves
+from .curves import Curves, label_curves
+from .dense_curves import dense_label_curves
 from .placement import place_between
 from .pool import Pool, counts_by_label
-from .ranking import Ranking
 from .row_ascent import ascend_by_row
-from .sweep import Cut, best_cut, best_threshold, rank_by_label
+from .sweep import Cut, best_cut, best_threshold
 
 
 def best_label_thresholds(
@@ -71,7 +71,7 @@ def value_of(
 
 
 class LabelSearch:
-    """One search, which sorts and finds the global cut only if it must."""
+    """One search, which finds the global cut only if it must."""
 
     def __init__(
         self,
@@ -90,22 +90,16 @@ class LabelSearch:
         return Pool.of(self.data, self.forced, self.free)
 
     @cached_property
-    def ranking(self) -> Ranking:
-        return rank_by_label(self.pool)
-
-    @cached_property
     def curves(self) -> Curves:
         data = self.data
         is_dense = isinstance(data.scores.matrix, np.ndarray)
-        is_plain = data.weight is None and self.free is None
-        if is_dense and is_plain and "ranking" not in vars(self):
+        if is_dense and data.weight is None and self.free is None:
             return dense_label_curves(data)
-        return label_curves(self.ranking)
+        return label_curves(self.pool)
 
     @cached_property
     def overall_cut(self) -> Cut:
-        by_label = not self.objective._by_row and self.objective._pooled_share < 1
-        return best_cut(self.pool, self.objective, self.ranking if by_label else None)
+        return best_cut(self.pool, self.objective)
 
     @cached_property
     def overall(self) -> float:

@@ -1,14 +1,17 @@
 """The entries that a search decides on, and the counts that are settled already."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.sparse import keep_entries, segment_reduce, with_data
+from .._core.sparse import keep_entries, segment_ids, segment_reduce, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ..metrics._counts import Counts
+from .bins import Bins, choose_bins
+from .histogram import Histogram
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +46,39 @@ class Pool:
         entries = data.scores.entries
         if values is not None:
             entries = with_data(entries, values)
-        if free is None:
-            return cls(data, entries, data.hits, forced)
-        return cls(data, keep_entries(entries, free), data.hits[free], forced)
+        pool = cls(data, entries, data.hits, forced)
+        return pool if free is None else pool.only(free)
 
-    @property
+    def only(self, keep: Array) -> "Pool":
+        """Return the entries that a mask marks."""
+        entries = keep_entries(self.entries, keep)
+        return replace(self, entries=entries, hits=self.hits[keep])
+
+    @cached_property
     def weights(self) -> Array | None:
         return self.data.entry_weights(self.entries)
+
+    @cached_property
+    def bins(self) -> Bins:
+        return choose_bins(self.entries, self.hits, self.data.weight)
+
+    @cached_property
+    def binned(self) -> Array:
+        """The bin of each entry."""
+        return self.bins.locate(self.entries.data)
+
+    @cached_property
+    def by_label(self) -> Histogram:
+        shape = self.data.n_labels, len(self.bins.floors)
+        return Histogram.of_entries(
+            self.entries.indices, self.binned, self.hits, self.weights, shape
+        )
+
+    @property
+    def by_row(self) -> Histogram:
+        rows = segment_ids(self.entries.indptr)
+        shape = self.data.n_samples, len(self.bins.floors)
+        return Histogram.of_entries(rows, self.binned, self.hits, None, shape)
 
     def settled_by_label(self) -> Counts:
         return counts_by_label(self.data, self.forced)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.ordering import descending_codes, grouped_order, values_of_codes
-from .._core.sparse import BLOCK_ENTRIES
+from .._core.sparse import entry_blocks
 from .._core.typing import Array
 
 
@@ -35,8 +35,7 @@ def rank_entries(
 def _rank_packed(groups: Array, n_groups: int, values: Array, hits: Array) -> Ranking:
     """Sort once, with 31 bits of group, 32 of value and 1 of truth in each key."""
     one = np.uint64(1)
-    size = BLOCK_ENTRIES // 4
-    blocks = [slice(start, start + size) for start in range(0, len(values), size)]
+    blocks = list(entry_blocks(len(values)))
     keys = np.empty(len(values), dtype=np.uint64)
     for block in blocks:
         part = keys[block]

@@ -8,22 +8,18 @@ import numpy as np
 from scipy.special import rel_entr
 
 from .._core.decision import settled_by_limits
-from .._core.scores import Scores
-from .._core.sparse import segment_reduce, spread
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ..metrics._counts import ratio
 from ..metrics._objective import Objective
-from .calibration import Calibration, choose_shrinkage
-from .histogram import Bins, Histogram, choose_bins, fold_histograms, label_histogram
-from .per_label import LabelSearch, best_label_thresholds, value_of
+from .calibration import Calibration
+from .per_label import LabelSearch, best_label_thresholds, cut_by_label, value_of
 from .placement import place_between
+from .pool import Pool, counts_by_label
 from .prices import expected_prices, prices_at, row_price
 from .sweep import TOLERANCE
+from .validation import choose_shrinkage
 
-N_FOLDS = 3
-# The best shrinkage is a broad optimum, which this many labels are enough to find.
-MAX_VALIDATED_LABELS = 400
 # Below this share of the rarest label's true rows, no label has anything to borrow.
 NEGLIGIBLE_SHARE = 1 / 32
 # The log-likelihood ratio that overrules the calibration, for each unit of shrinkage.
@@ -43,84 +39,66 @@ def shrunk_thresholds(
     well on the training rows.
     """
     limits = min_labels, max_labels
-    settled = settled_by_limits(data.scores.entries, *limits)
-    search = LabelSearch(data, objective, *settled)
-    overall = np.full(data.n_labels, search.overall)
-    if not search.pool.hits.any():
-        return overall, np.inf if shrinkage is None else shrinkage
+    search = LabelSearch(data, objective)
+    pool, has_positives = search.pool, data.positives > 0
+    if limits == (0, None):
+        overall, to_beat = search.overall, search.overall_cut.value
+    else:
+        settled = settled_by_limits(data.scores.entries, *limits)
+        limited = LabelSearch(data, objective, *settled)
+        overall, to_beat = limited.overall, limited.overall_cut.value
+    if not pool.hits.any():
+        return np.full(data.n_labels, overall), shrinkage or np.inf
 
-    bins = choose_bins(search.ranking)
-    histogram = label_histogram(search.ranking, bins)
-    model = Calibration.shared(histogram, bins)
-    has_positives = data.positives > 0
+    model = Calibration.shared(pool.by_label, pool.bins)
     if shrinkage is None:
-        shrinkage = _cross_validate(search, bins, histogram, model)
+        shrinkage = choose_shrinkage(pool, model)
         if shrinkage < NEGLIGIBLE_SHARE * data.positives[has_positives].min():
             return best_label_thresholds(data, objective, *limits), 0.0
-    model = model.fitted(histogram, shrinkage)
+    model = model.fitted(pool.by_label, shrinkage)
 
-    prices = _prices(search, bins, histogram, model)
-    thresholds = _scores_at(model.strengths_at(prices), model, bins, data.scores)
-    doubted = _evidence_against(search, thresholds, prices)
-    doubted = doubted > EVIDENCE_PER_POSITIVE * shrinkage
+    prices = _prices(pool, model, objective)
+    thresholds = _thresholds_at(prices, pool, model)
+    evidence = _evidence_against(thresholds, search, prices)
+    doubted = evidence > EVIDENCE_PER_POSITIVE * shrinkage
     if doubted.any():
         thresholds = np.where(doubted, _own_thresholds(search, prices), thresholds)
-    thresholds = np.where(has_positives, thresholds, overall)
-    gain = value_of(data, objective, thresholds, *limits) - search.overall_cut.value
-    return thresholds if gain > TOLERANCE else overall, shrinkage
+    thresholds = np.where(has_positives, thresholds.astype(np.float64), overall)
+    if value_of(data, objective, thresholds, *limits) <= to_beat + TOLERANCE:
+        thresholds[:] = overall
+    return thresholds, shrinkage
 
 
-def _cross_validate(
-    search: LabelSearch, bins: Bins, histogram: Histogram, model: Calibration
-) -> float:
-    scored = np.flatnonzero(np.diff(histogram.cells.indptr))
-    by_frequency = scored[np.argsort(search.data.positives[scored], kind="stable")]
-    stride = -(-len(scored) // MAX_VALIDATED_LABELS)
-    labels = np.sort(by_frequency[stride // 2 :: stride])
-    folds = fold_histograms(search.pool, bins, labels, N_FOLDS)
-    mean_positives = histogram.true.sum() / len(scored)
-    return choose_shrinkage(model.of_labels(labels), folds, 16 * mean_positives)
-
-
-def _prices(
-    search: LabelSearch, bins: Bins, histogram: Histogram, model: Calibration
-) -> Array:
-    pool, objective = search.pool, search.objective
+def _prices(pool: Pool, model: Calibration, objective: Objective) -> Array:
     if objective._by_row:
-        entries = pool.entries
-        chances = model.entry_chances(entries.indices, bins.locate(entries.data))
+        chances = model.entry_chances(pool.entries.indices, pool.binned)
         return np.full(pool.data.n_labels, row_price(pool, chances, objective))
-    chances = model.chances(histogram)
-    return expected_prices(histogram, chances, pool.settled_by_label(), objective)
+    chances = model.chances(pool.by_label)
+    return expected_prices(pool.by_label, chances, pool.settled_by_label(), objective)
 
 
-def _scores_at(
-    strengths: Array, model: Calibration, bins: Bins, scores: Scores
-) -> Array:
-    admit_all, admit_none = place_between(
-        np.array([bins.starts[0], np.inf]), np.array([-np.inf, bins.highest]), scores
-    )
+def _thresholds_at(prices: Array, pool: Pool, model: Calibration) -> Array:
+    """Return the score at which each label's chance reaches its price."""
+    scores, highest = pool.data.scores, pool.entries.data.max()
+    admit_none = float(place_between(np.inf, highest, scores))
+    admit_all = float(place_between(pool.bins.floors[-1], -np.inf, scores))
+    weakness = -model.strengths_at(prices)
     return scores.rounded(
-        np.interp(strengths, model.strengths, bins.medians, admit_all, admit_none)
+        np.interp(weakness, -model.strengths, pool.bins.medians, admit_none, admit_all)
     )
 
 
-def _evidence_against(search: LabelSearch, thresholds: Array, prices: Array) -> Array:
+def _evidence_against(thresholds: Array, search: LabelSearch, prices: Array) -> Array:
     """Test the entries between each threshold and the label's own best, at its price.
 
     Too many true ones below a threshold, or too few above, reveal a label whose scores
     mean something else than the others' do. Returns a log-likelihood ratio.
     """
-    values, hits, weights, indptr = search.ranking
-    selected = values >= spread(thresholds, indptr)
-    tp, predicted = (
-        segment_reduce(np.add, mask if weights is None else mask * weights, indptr)
-        for mask in (selected & hits, selected)
-    )
-    curves = search.curves
+    data, curves = search.data, search.curves
+    counts = counts_by_label(data, cut_by_label(data.scores, thresholds).selected)
     own = curves.best_at_prices(prices)
-    between = np.abs(curves.predicted[own] - predicted)
-    rate = ratio(np.abs(curves.tp[own] - tp), between).clip(max=1)
+    between = np.abs(curves.predicted[own] - counts.predicted)
+    rate = ratio(np.abs(curves.tp[own] - counts.tp), between).clip(max=1)
     return between * (rel_entr(rate, prices) + rel_entr(1 - rate, 1 - prices))
 
 

@@ -20,9 +20,12 @@ from ..metrics._objective import Objective
 from .placement import place_between
 from .pool import Pool
 from .ranking import Ranking, rank_entries
+from .window import narrow
 
 # Differences below this are rounding error, and count as ties.
 TOLERANCE = 1e-12
+# Fewer entries are sorted sooner than they are narrowed down.
+NARROW_FROM = 50_000
 
 
 class Cut(NamedTuple):
@@ -47,53 +50,60 @@ def best_threshold(
 
 def threshold_curve(data: TrainingSet, objective: Objective) -> tuple[Array, Array]:
     """Return the true labels' distinct scores, ascending, and the objective at each."""
-    cuts, values = sweep(Pool.of(data), objective)
+    pool = Pool.of(data)
+    cuts, values = _sweep(pool, objective, *_terms(pool, objective))
     return cuts[:0:-1], values[:0:-1]
 
 
-def best_cut(pool: Pool, objective: Objective, ranking: Ranking | None = None) -> Cut:
+def best_cut(pool: Pool, objective: Objective) -> Cut:
     """Return the best cut of a pool; among equals, the one that selects least."""
-    cuts, values = sweep(pool, objective, ranking)
+    settled, shares = _terms(pool, objective)
+    window, above = pool, settled
+    limit = np.inf
+    while NARROW_FROM <= window.entries.nnz < limit and window.hits.any():
+        limit = window.entries.nnz / 2
+        window, above = narrow(window, objective, above, shares)
+    cuts, values = _sweep(window, objective, above, shares)
+    # The first cut, at infinity, does not select what lies above the window either.
+    values[0] = shares @ objective._value(settled)
+    if objective._pooled_share:
+        values[0] += objective._pooled_share * objective._value(settled.pooled())
     best = np.argmax(values >= values.max() - TOLERANCE)
-    scores = pool.entries.data
-    highest_out = np.where(scores < cuts[best], scores, -np.inf).max(initial=-np.inf)
-    return Cut(float(cuts[best]), float(highest_out), float(values[best]))
+    highest_out = _highest_below(window.entries.data, cuts[best])
+    if best == 0 or highest_out == -np.inf:
+        highest_out = _highest_below(pool.entries.data, cuts[best])
+    return Cut(float(cuts[best]), highest_out, float(values[best]))
 
 
-def sweep(
-    pool: Pool, objective: Objective, ranking: Ranking | None = None
+def _highest_below(values: Array, bound: float) -> float:
+    return float(np.where(values < bound, values, -np.inf).max(initial=-np.inf))
+
+
+def _terms(pool: Pool, objective: Objective) -> tuple[Counts, Array]:
+    """Return the settled counts of the rows or labels, and the share of each."""
+    data = pool.data
+    if not objective._by_row:
+        return pool.settled_by_label(), objective._label_shares(data.positives)
+    weight = np.ones(data.n_samples) if data.weight is None else data.weight
+    return pool.settled_by_row(), weight / data.total_weight
+
+
+def _sweep(
+    pool: Pool, objective: Objective, settled: Counts, shares: Array
 ) -> tuple[Array, Array]:
-    """Return the useful cuts, descending from inf, and the objective at each.
-
-    `ranking` is `rank_by_label(pool)`, if that is at hand.
-    """
-    scores = pool.entries.data
-    cuts = np.insert(np.unique(scores[pool.hits])[::-1], 0, np.inf)
-    if objective._by_row:
-        data = pool.data
-        weight = np.ones(data.n_samples) if data.weight is None else data.weight
-        rows = segment_ids(pool.entries.indptr)
-        ranking = rank_entries(rows, data.n_samples, scores, pool.hits, None)
-        settled, shares = pool.settled_by_row(), weight / data.total_weight
-        return cuts, _sum_of_terms(cuts, ranking, settled, shares, objective)
-    settled = pool.settled_by_label()
+    """Return the useful cuts, descending from inf, and the objective at each."""
+    entries = pool.entries
+    cuts = np.insert(np.unique(entries.data[pool.hits])[::-1], 0, np.inf)
     values = np.zeros(len(cuts))
     if objective._pooled_share:
         pooled = _pooled_counts(cuts, pool, settled.pooled())
         values += objective._pooled_share * objective._value(pooled)
     if objective._pooled_share < 1:
-        shares = objective._label_shares(settled.positives)
-        ranking = rank_by_label(pool) if ranking is None else ranking
+        groups = segment_ids(entries.indptr) if objective._by_row else entries.indices
+        weights = None if objective._by_row else pool.weights
+        ranking = rank_entries(groups, len(shares), entries.data, pool.hits, weights)
         values += _sum_of_terms(cuts, ranking, settled, shares, objective)
     return cuts, values
-
-
-def rank_by_label(pool: Pool) -> Ranking:
-    """Sort a pool's entries within each label."""
-    entries = pool.entries
-    return rank_entries(
-        entries.indices, entries.shape[1], entries.data, pool.hits, pool.weights
-    )
 
 
 def _pooled_counts(cuts: Array, pool: Pool, settled: Counts) -> Counts:
