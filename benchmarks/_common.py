@@ -23,13 +23,17 @@ def load_split(folder: str | Path, prefix: str) -> tuple[Any, Any, Any, Any]:
     return train, y_train, test, y_test
 
 
-def best_time(work: Callable[[], object], repeats: int = 3) -> float:
-    """Return the shortest wall time of several runs, in seconds."""
+def best_time(
+    work: Callable[[], object],
+    repeats: int = 3,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
+    """Return the shortest time of several runs, in seconds."""
     times = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         work()
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return min(times)
 
 

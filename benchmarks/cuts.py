@@ -1,0 +1,90 @@
+"""Time the per-label search beside the usual loop and the cost of one sort.
+
+usage: python -m benchmarks.cuts FOLDER
+
+FOLDER holds S_train.npz, Y_train.npz, S_test.npz and Y_test.npz. Times are CPU seconds
+of one thread, the best of several runs.
+"""
+
+import argparse
+import time
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.metrics import precision_recall_curve
+
+from sklearn_thresh import CSCut, DSCut, PCut, RCut, SCut
+
+from ._common import best_time, load_split, print_row
+
+
+def loop_thresholds(X, y):
+    """Return each label's best F1 threshold by the usual recipe, from dense columns."""
+    thresholds = np.full(X.shape[1], np.inf)
+    for label, (scores, truth) in enumerate(zip(X.T, y.T, strict=True)):
+        if truth.any():
+            precision, recall, cuts = precision_recall_curve(truth, scores)
+            f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
+            thresholds[label] = cuts[f1[:-1].argmax()]
+    return thresholds
+
+
+def cpu_time(work, repeats):
+    return best_time(work, repeats, clock=time.process_time)
+
+
+def compare(title, X, y, columns, truth, repeats):
+    """Time the loop over `columns`, and our fits of `X`, which holds the same."""
+    print_row(title, ["ms", "loop / this", "/ f1_macro"])
+    loop = cpu_time(lambda: loop_thresholds(columns, truth), 1)
+    exact = CSCut(metric="f1_macro", shrinkage=0)
+    macro = cpu_time(lambda: exact.fit(X, y), max(repeats, 3))
+
+    def show(name, seconds):
+        cells = 1000 * seconds, loop / seconds, seconds / macro
+        print_row(f"  {name}", [f"{cell:.1f}" for cell in cells])
+
+    show("precision_recall_curve loop", loop)
+    stored = X.data if sp.issparse(X) else X
+    show("np.sort", cpu_time(lambda: np.sort(stored, axis=None), repeats))
+    show("f1_macro, shrinkage=0", macro)
+    for shrinkage in 0, "auto":
+        for metric in "f1_macro", "f1_micro", "f1_micro_macro":
+            cut = CSCut(metric=metric, shrinkage=shrinkage)
+            if cut.get_params() != exact.get_params():
+                seconds = cpu_time(lambda cut=cut: cut.fit(X, y), repeats)
+                show(f"{metric}, shrinkage={shrinkage}", seconds)
+
+
+def one_row(X, y):
+    print_row("one row, microseconds", ["sparse row", "dense row", "all dense"])
+    X = sp.csr_array(X)
+    row = X[[0]]
+    for cut in SCut(), SCut(scaling="max"), CSCut(), RCut(), DSCut(), PCut():
+        cut.fit(X, y)
+        cases = (row, True), (row.toarray(), True), (row.toarray(), False)
+        cells = []
+        for scores, cut.sparse_output_ in cases:
+            calls = 200 * [scores]
+            seconds = cpu_time(lambda f=cut.predict, rows=calls: list(map(f, rows)), 3)
+            cells.append(round(1e6 * seconds / len(calls)))
+        print_row(f"  {cut!r}", cells)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    X, y, _, _ = load_split(parser.parse_args().folder, "S")
+    X = sp.csr_array(X, dtype=np.float32)
+    truth = y.astype(np.int8).toarray(order="F")
+    columns = X.toarray(order="F")
+    compare("sparse", X, y, columns, truth, repeats=7)
+
+    # Noise in every cell leaves no zeros to skip.
+    columns += np.random.default_rng(0).random(X.shape[::-1], dtype=np.float32).T / 100
+    compare("dense float32", np.ascontiguousarray(columns), y, columns, truth, 1)
+    one_row(X, y)
+
+
+if __name__ == "__main__":
+    main()
