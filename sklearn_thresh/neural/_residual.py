@@ -1,7 +1,6 @@
 """The path that takes a label's score straight to its logit, past the network."""
 
 import zlib
-from itertools import combinations_with_replacement
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -94,7 +93,7 @@ def fit_calibration(
     sample, sample_parts = data.take(rows), [part.take(rows) for part in parts]
     state: Calibration = {
         "knots": [_find_knots(part.entries.data) for part in sample_parts],
-        "positives": data.positives,
+        "positives": data.positives.astype(np.float32),
         "unscored": unscored_logits(data, scored),
         "fitted_on": _fingerprint(data),
     }
@@ -111,17 +110,29 @@ def fit_calibration(
     features -= state["mean"]
     state["scale"] = np.sqrt((features**2).sum(axis=1, keepdims=True) / count) + 0.01
     features /= state["scale"]
-    pairs = list(combinations_with_replacement(range(len(features)), 2))
+    hits, weight = stored_in(entries, sample.y), sample.entry_weights(entries)
+    chances = _chances_to_keep(features, hits)
+    kept = np.flatnonzero(rng.random(len(hits)) < chances)
+    weight = (1.0 if weight is None else weight[kept]) / chances[kept]
+    features, n = features[:, kept], len(features)
+    left, right = np.triu_indices(n)
     # Shrinking the products makes the ridge hold them back more than the rest.
-    terms = [*features, *(features[i] * features[j] / 4 for i, j in pairs)]
-    coefs = fit_logistic(
-        np.array(terms).T, stored_in(entries, sample.y), sample.entry_weights(entries)
-    )
-    n = len(features)
-    state["linear"], state["intercept"] = coefs[:n], coefs[-1]
-    state["quadratic"] = np.zeros((n, n))
-    state["quadratic"][np.triu_indices(n)] = coefs[n:-1] / 4
+    terms = np.vstack([features, features[left] * features[right] / 4])
+    coefs = fit_logistic(terms.T, hits[kept], weight).astype(np.float32)
+    state["linear"], state["intercept"] = coefs[:n], float(coefs[-1])
+    state["quadratic"] = np.zeros((n, n), dtype=np.float32)
+    state["quadratic"][left, right] = coefs[n:-1] / 4
     return state
+
+
+def _chances_to_keep(features: Array, hits: Array) -> Array:
+    """Thin out the false entries that look least like true ones, as they teach little."""
+    if len(hits) < _MAX_ENTRIES / 5 or not hits.any():
+        return np.ones(len(hits))
+    # Least squares gives a rough probability; the features are centred.
+    gram = features @ features.T + np.eye(len(features))
+    rough = hits.mean() + np.linalg.solve(gram, features @ hits) @ features
+    return np.where(hits, 1, np.clip(4 * rough, 0.05, 1))
 
 
 def calibrate(
@@ -149,10 +160,11 @@ def _calibrate_block(
     state: Calibration, parts: list[Scores], seen: TrainingSet | None
 ) -> sp.csr_array:
     entries, features = _describe(state, parts, seen)
-    features = (features - state["mean"]) / state["scale"]
+    features -= state["mean"]
+    features /= state["scale"]
     slopes = state["quadratic"] @ features + state["linear"][:, None]
     logits = np.einsum("ij,ij->j", slopes, features) + state["intercept"]
-    return with_data(entries, logits.astype(np.float32))
+    return with_data(entries, logits)
 
 
 def _describe(
@@ -164,11 +176,12 @@ def _describe(
     if seen is not None:
         # A row must not find its own labels in the counts: a new row would not.
         own: Any = 1.0 if seen.weight is None else seen.entry_weights(entries)
+        own = np.float32(own)
         hits = stored_in(entries, seen.y)
         positives = np.maximum(positives - own * hits, 0)
     features = [np.log1p(positives)]
     for index, part in enumerate(parts):
-        columns = np.array(_describe_scores(part.entries, state["knots"][index]))
+        columns = _describe_scores(part.entries, state["knots"][index])
         if len(parts) > 1:
             # Position -1 is a column of zeros, for what this scorer did not score.
             places = locate(part.entries, entries)
@@ -180,7 +193,7 @@ def _describe(
         usual = true_levels + _PRIOR_ROWS * state["true_levels"][index]
         usual /= n_true + _PRIOR_ROWS
         features += [*columns, np.log1p(shares), np.log1p(true_shares), usual]
-    return entries, np.array(features)
+    return entries, np.array(features, dtype=np.float32)
 
 
 def _tallies(share: Array, level: Array, hits: Array) -> Array:
@@ -195,19 +208,20 @@ def _label_totals(entries: sp.csr_array, knots: Array, data: TrainingSet) -> Arr
         level, _, share = _row_shares(block, knots)
         tallies = _tallies(share, level, stored_in(block, seen.y))
         totals += [_label_sums(seen, block, tally) for tally in tallies]
-    return totals
+    return totals.astype(np.float32)
 
 
-def _describe_scores(entries: sp.csr_array, knots: Array) -> list[Array]:
+def _describe_scores(entries: sp.csr_array, knots: Array) -> Array:
     level, top, share = _row_shares(entries, knots)
     total = segment_reduce(np.add, np.expm1(level), entries.indptr)
     closeness = 1 / np.sqrt(1.0 + row_ranks(entries))
-    return [share, level, top, spread(np.log1p(total), entries.indptr), closeness]
+    total = spread(np.log1p(total), entries.indptr)
+    return np.array([share, level, top, total, closeness], dtype=np.float32)
 
 
 def _row_shares(entries: sp.csr_array, knots: Array) -> tuple[Array, Array, Array]:
     """Return each entry's level, its row's top level, and its share of that top."""
-    level = np.interp(as_float32(entries.data), *knots)
+    level = np.interp(as_float32(entries.data), *knots).astype(np.float32)
     top = spread(segment_reduce(np.maximum, level, entries.indptr), entries.indptr)
     return level, top, np.exp(level - top)
 

@@ -26,7 +26,7 @@ class Network(nn.Module):
     Both steps are linear, so `export` folds them into the next layer.
     """
 
-    centre: Tensor | None
+    centre: Any
 
     def __init__(
         self,
@@ -86,7 +86,8 @@ class Network(nn.Module):
         gains = 1 + self._per_entry(self.extra_gains, scored)
         terms = gains * to_tensor(scored.data, gains)
         terms = terms - to_tensor(unscored[scored.indices], gains)
-        return logits.put_(to_tensor(batch.find(scored), gains), terms, accumulate=True)
+        cells = to_tensor(batch.find(scored), gains)
+        return logits.put_(cells, terms.to(logits.dtype), accumulate=True)
 
     @torch.no_grad()
     def penalise(self) -> None:
@@ -121,16 +122,14 @@ class Network(nn.Module):
         table = self.embeddings
         if self.sparse:
             used, narrow = _narrow(inputs)
-            hidden = SparseProduct.apply(narrow, _look_up(table, used))
+            hidden = SparseProduct.apply(narrow, None, _look_up(table, used))
         elif inputs.nnz > _DENSE_SHARE * inputs.shape[0] * inputs.shape[1]:
-            rows = to_tensor(inputs.toarray(), table)
-            hidden = dense_product(rows, table, mixed=self.mixed)
+            rows = to_tensor(inputs.toarray(), table).sub_(self.centre)
+            hidden = dense_product(rows, table, mixed=self.mixed).float()
         else:
-            hidden = SparseProduct.apply(inputs, table)
+            hidden = SparseProduct.apply(inputs, self.centre, table)
         if self.link_pattern is not None:
             hidden = hidden + self._embed_parents(inputs)
-        if self.centre is not None:
-            hidden = hidden - self.centre @ table
         return hidden * self.scale
 
     def _embed_parents(self, inputs: sp.csr_array) -> Tensor:
@@ -152,8 +151,10 @@ class Network(nn.Module):
         if pairs is None:
             if self.coefs:
                 hidden = dense_product(hidden, self.coefs[-1].T, mixed=self.mixed)
+            if not self.training:
+                hidden = hidden.float()
             intercept = self.intercepts[-1].squeeze(1) + to_tensor(unscored, hidden)
-            return hidden.add_(intercept)
+            return hidden.add_(intercept.to(hidden.dtype))
         used, narrow = _narrow(pairs)
         logits = PairProducts.apply(narrow, hidden, _look_up(self.coefs[-1], used))
         intercepts = self._per_entry(self.intercepts[-1], pairs)
@@ -183,7 +184,7 @@ def _look_up(table: Tensor, rows: Array) -> Tensor:
 
 
 def _parameter(values: Array, trainable: bool = True) -> nn.Parameter:
-    return nn.Parameter(torch.tensor(values), requires_grad=trainable)
+    return nn.Parameter(torch.tensor(values).contiguous(), requires_grad=trainable)
 
 
 def _to_array(values: Tensor) -> Array:

@@ -57,7 +57,7 @@ class Monitor(Callback):
             self.bar = tqdm(total=self.settings.max_iter, unit="epoch")
         train, valid = X
         losses = []
-        for batches, training in (islice(train, len(valid)), True), (valid, False):
+        for batches, training in (islice(train, 4), True), (valid, False):
             steps = []
             for batch in batches:
                 step = net.validation_step(batch)

@@ -1,11 +1,11 @@
 """NAdam, also for sparse gradients."""
 
-import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 _BETA_1, _BETA_2, _EPSILON, _MOMENTUM_DECAY = 0.9, 0.999, 1e-8, 0.004
 
@@ -59,14 +59,32 @@ def _update(
     state: dict[str, Any],
     group: dict[str, Any],
 ) -> None:
-    """Take one step in place, using `gradient` as scratch space."""
+    """Take one step in place, in two passes over memory where torch's takes seven.
+
+    NAdam moves along a blend of the gradient and its running mean. So does Adam with a
+    lower beta, and Adam has a fused kernel.
+    """
     values, mean, square = tables
     step, momenta = state["step"], state["momenta"]
     of_gradient = (1 - _momentum(step)) / (1 - momenta)
     of_mean = _momentum(step + 1) / (1 - momenta * _momentum(step + 1))
-    correction = math.sqrt(1 - _BETA_2**step)
-    mean.lerp_(gradient, 1 - _BETA_1)
-    square.mul_(_BETA_2).addcmul_(gradient, gradient, value=1 - _BETA_2)
-    gradient.lerp_(mean, of_mean / (of_gradient + of_mean))
-    gradient.mul_(square.add((_EPSILON * correction) ** 2).rsqrt_())
-    values.add_(gradient, alpha=-group["lr"] * (of_gradient + of_mean) * correction)
+    share = of_mean / (of_gradient + of_mean)
+    beta = share * _BETA_1
+    adam(
+        [values],
+        [gradient],
+        [mean],
+        [square],
+        [],
+        [values.new_tensor(step - 1)],
+        fused=True,
+        amsgrad=False,
+        beta1=beta,
+        beta2=_BETA_2,
+        lr=group["lr"] * (of_gradient + of_mean) * (1 - beta**step),
+        weight_decay=0,
+        eps=_EPSILON,
+        maximize=False,
+    )
+    # The kernel left the blend in place of the mean.
+    mean.lerp_(gradient, 1 - 1 / share)

@@ -29,9 +29,9 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def dense_product(rows: Tensor, table: Tensor, *, mixed: bool) -> Tensor:
-    """Multiply float32 matrices; if `mixed`, round them to bfloat16 on the way."""
+    """Multiply float32 matrices; if `mixed`, large ones go to bfloat16 and stay so."""
     if mixed and table.numel() >= _SMALL_TABLE:
-        return (rows.bfloat16() @ table.bfloat16()).float()
+        return rows.bfloat16() @ table.bfloat16()
     return rows @ table
 
 
@@ -48,16 +48,22 @@ def _sum_rows(matrix: Any, table: Tensor) -> Tensor:
 
 
 class SparseProduct(torch.autograd.Function):
-    """An embedding bag whose backward pass is one too, and so needs no sort."""
+    """``(matrix - centre) @ table``, by an embedding bag in both directions."""
 
     @staticmethod
-    def forward(ctx: Any, matrix: sp.csr_array, table: Tensor) -> Tensor:
-        ctx.matrix = matrix
-        return _sum_rows(matrix, table)
+    def forward(
+        ctx: Any, matrix: sp.csr_array, centre: Tensor | None, table: Tensor
+    ) -> Tensor:
+        ctx.matrix, ctx.centre = matrix, centre
+        product = _sum_rows(matrix, table)
+        return product if centre is None else product.sub_(centre @ table)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, _sum_rows(ctx.matrix.tocsc(), gradient)
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
+        of_table = _sum_rows(ctx.matrix.tocsc(), gradient)
+        if ctx.centre is not None:
+            of_table.addr_(ctx.centre, gradient.sum(dim=0), alpha=-1)
+        return None, None, of_table
 
 
 class PairProducts(torch.autograd.Function):

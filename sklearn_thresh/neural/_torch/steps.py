@@ -46,7 +46,7 @@ class BatchNet(NeuralNet):
             gradient = self.criterion_.gradient_(values, true, weight)
             logits.backward(gradient.mul_(1 / len(batch)))
         else:
-            loss = self._loss(batch, logits, true, weight)
+            loss = self._loss(batch, logits.float(), true, weight)
             (loss * batch.y.shape[1]).backward()
         self.module_.penalise()
         return {"loss": loss, "y_pred": None}
@@ -65,7 +65,7 @@ class BatchNet(NeuralNet):
             return self._loss(batch, logits, true, weight)
         n_rows = min(_SAMPLED_CELLS // logits.shape[1] + 1, len(batch))
         losses = self.criterion_(
-            logits[:n_rows],
+            logits[:n_rows].float(),
             true[: batch.y.indptr[n_rows]],
             None if weight is None else weight[:n_rows],
         )
