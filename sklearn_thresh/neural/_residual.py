@@ -126,7 +126,7 @@ def fit_calibration(
 
 
 def _chances_to_keep(features: Array, hits: Array) -> Array:
-    """Thin out the false entries that look least like true ones, as they teach little."""
+    """Thin out the entries that are plainly false, since they teach little."""
     if len(hits) < _MAX_ENTRIES / 5 or not hits.any():
         return np.ones(len(hits))
     # Least squares gives a rough probability; the features are centred.
@@ -138,7 +138,7 @@ def _chances_to_keep(features: Array, hits: Array) -> Array:
 def calibrate(
     state: Calibration, parts: list[Scores], seen: TrainingSet | None = None
 ) -> Residual:
-    """Give scored entries their logits; `seen` are these rows, if they are trained on."""
+    """Give scored entries their logits; `seen` are these rows, in training."""
     if seen is not None and _fingerprint(seen) != state["fitted_on"]:
         seen = None  # A warm start on other rows, which are in no count.
     n_rows = parts[0].shape[0]

@@ -79,8 +79,7 @@ class ThresNet(EmbeddingNet):
         Share of the rows held out, unless neither `early_stopping` nor `threshold`
         needs any.
     n_iter_no_change : int, default=5
-        Training stops after so many epochs without a better score, or without a loss
-        that is 0.1% lower.
+        Epochs without a clear gain after which training stops.
     optimizer : torch.optim.Optimizer subclass, default=None
         By default NAdam. Training on candidates needs one that takes sparse gradients.
     criterion : torch.nn.Module or subclass, default=None

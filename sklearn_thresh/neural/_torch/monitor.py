@@ -116,9 +116,10 @@ class Monitor(Callback):
         self.records.append((train_loss, valid_loss, score))
         watched = {"valid_loss": valid_loss, "valid_score": -score, None: -epoch}
         value = watched[self.settings.monitor]
-        tolerance = _TOLERANCE if self.settings.monitor == "valid_loss" else 0
+        by_loss = self.settings.monitor == "valid_loss"
+        margin = _TOLERANCE * abs(self.mark) if by_loss else self.tuner.noise / 4
         is_first = epoch <= (0 if self.settings.may_keep_start else 1)
-        if is_first or value < self.mark - tolerance * abs(self.mark):
+        if is_first or value < self.mark - margin:
             self.mark, self.last_progress = value, epoch
         if is_first or (value, valid_loss) < self.least:
             self.least, self.best_epoch = (value, valid_loss), epoch
