@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.names import column_names, name_some
+from .._core.names import column_names, column_order, name_some
 from .._core.sparse import as_indicator, canonical_csr
 from .._core.targets import check_indicator
 from .._core.typing import Array, MatrixLike
@@ -28,6 +28,10 @@ def check_hierarchy(hierarchy: Any, labels: Array) -> Hierarchy:
         parents = _read_mapping(hierarchy, labels)
     elif np.shape(hierarchy) == (n_labels, n_labels):
         parents = check_indicator(hierarchy, input_name="hierarchy")
+        # A frame's rows are taken to be in the order of its columns.
+        order = column_order(column_names(hierarchy), labels, input_name="hierarchy")
+        if order is not None:
+            parents = canonical_csr(parents[order][:, order])
     else:
         shape = np.shape(hierarchy)
         given = f"shape {shape}" if shape else repr(hierarchy)

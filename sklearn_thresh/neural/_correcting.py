@@ -13,11 +13,12 @@ from .._core.scores import Scores
 from .._core.sparse import locate, with_data
 from .._core.training import TrainingSet
 from ..cuts._cscut import CSCut
+from ._calibration import calibrate, fit_calibration
 from ._cut_path import decide, fit_cut, fit_slope, margins, reach_of, thresholds_of
 from ._embedding import EmbeddingNet
 from ._inputs import scored_labels
 from ._output import Tuner, lift_ancestors
-from ._residual import Residual, calibrate, fit_calibration, sample_rows
+from ._residual import Residual, sample_rows
 from ._settings import Settings
 from ._weights import Weights
 

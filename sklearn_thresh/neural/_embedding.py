@@ -207,6 +207,7 @@ class EmbeddingNet(BaseNet):
 
     def _check_embeddings(self) -> Array:
         given = check_array(self.embeddings, dtype=np.float32, input_name="embeddings")
+        given = given[_rows_by_name(self.embeddings, self.classes_)]
         n_labels, dim = len(self.classes_), self.embedding_dim
         if len(given) not in (n_labels, self.n_features_in_) or dim not in (
             "auto",
@@ -231,3 +232,18 @@ class EmbeddingNet(BaseNet):
         if learned is not None:
             values[:] = learned[links.nonzero()]
         return with_data(links, values)
+
+
+def _rows_by_name(embeddings: MatrixLike, labels: Array) -> list[int] | slice:
+    """Find the labels in a frame's index; without their names, keep the order."""
+    is_named = labels.dtype == object and hasattr(embeddings, "loc")
+    rows = {name: row for row, name in enumerate(embeddings.index)} if is_named else {}
+    missing = [label for label in labels if label not in rows] if rows else labels
+    if len(missing) == len(labels):
+        return slice(None)
+    if len(missing):
+        raise ValueError(
+            f"embeddings has no row for {name_some(missing)}. Add them, or pass an "
+            "array in the order of the labels."
+        )
+    return [rows[label] for label in labels]

@@ -42,8 +42,8 @@ class ThresNet(EmbeddingNet):
     sparse_output : bool or "auto", default="auto"
         Whether predictions are sparse; "auto" follows the `y` given to `fit`.
     embeddings : array-like of shape (n_labels, embedding_dim), default=None
-        Label embeddings to start from. By default labels that are true together start
-        out alike.
+        Label embeddings to start from; a pandas frame is aligned by its index. By
+        default labels that are true together start out alike.
     freeze_embeddings : bool, default=False
         Whether the embeddings stay as they start.
     hierarchy : dict or matrix of shape (n_labels, n_labels), default=None

@@ -54,7 +54,11 @@ def train(
         _run(net, batches)
     finally:
         monitor.close()
-    return network.export(monitor.best_state), monitor.curves(), monitor.best_epoch
+    state, epoch = monitor.best_state, monitor.best_epoch
+    for stopper in _stoppers(net):
+        if stopper.load_best and stopper.best_model_weights_ is not None:
+            state, epoch = stopper.best_model_weights_, stopper.best_epoch_
+    return network.export(state), monitor.curves(), epoch
 
 
 def _run(net: NeuralNet, batches: tuple[Batches, Batches]) -> None:
@@ -66,10 +70,13 @@ def _run(net: NeuralNet, batches: tuple[Batches, Batches]) -> None:
         pass
     except KeyboardInterrupt:
         # skorch's own early stopping ends training by pretending to be Ctrl-C.
-        stoppers = (c for _, c in net.callbacks_ if isinstance(c, EarlyStopping))
-        if not any(stopper.misses_ >= stopper.patience for stopper in stoppers):
+        if not any(each.misses_ >= each.patience for each in _stoppers(net)):
             raise
     net.notify("on_train_end", X=batches, y=None)
+
+
+def _stoppers(net: NeuralNet) -> list[EarlyStopping]:
+    return [each for _, each in net.callbacks_ if isinstance(each, EarlyStopping)]
 
 
 def _centre_and_scale(train: Batches, settings: Settings) -> tuple[Array | None, float]:
