@@ -1,6 +1,7 @@
 """The label-dependence methods on small dense datasets.
 
 python -m benchmarks.multilabel exact|losses|orders FOLDER...
+python -m benchmarks.multilabel stacking SCORE_FOLDER...
 """
 
 import sys
@@ -12,6 +13,7 @@ from sklearn.metrics import accuracy_score, f1_score, hamming_loss
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 
+from sklearn_thresh import CSCut
 from sklearn_thresh.multilabel import (
     ChainEnsembleClassifier,
     DependencyNetworkClassifier,
@@ -26,10 +28,10 @@ MEMBER = LogisticRegression(C=0.1, max_iter=1000)
 LOSSES = "subset", "hamming", "f1"
 
 
-def load_scaled(folder):
+def load_scaled(folder, prefix="X"):
     X, y, X_test, y_test = (
         each.toarray() if sp.issparse(each) else each
-        for each in load_split(folder, "X")
+        for each in load_split(folder, prefix)
     )
     scaler = StandardScaler().fit(X)
     return scaler.transform(X), y, scaler.transform(X_test), y_test
@@ -93,5 +95,18 @@ def orders(folders):
         )
 
 
+def stacking(folders):
+    print_row("Exact match from scores", ["CSCut", "chain", "powerset"])
+    for folder in folders:
+        scores, y, scores_test, y_test = load_split(folder, "S")
+        cut = CSCut(metric="subset_accuracy").fit(scores, y)
+        cells = [cut.score(scores_test, y_test)]
+        X, y, X_test, y_test = load_scaled(folder, "S")
+        for model in ProbabilisticClassifierChain(), LabelPowersetClassifier():
+            cells.append(model.fit(X, y).score(X_test, y_test))
+        print_row(Path(folder).name, cells)
+
+
 if __name__ == "__main__":
-    {"exact": exact, "losses": losses, "orders": orders}[sys.argv[1]](sys.argv[2:])
+    commands = {each.__name__: each for each in (exact, losses, orders, stacking)}
+    commands[sys.argv[1]](sys.argv[2:])

@@ -172,7 +172,7 @@ class ProbabilisticClassifierChain(BaseJointClassifier):
         parents = no_labels(len(labels), len(labels))
         if self.hierarchy is not None:
             parents = check_hierarchy(self.hierarchy, labels).parents
-        self._n_varying = int(varying_labels(data).sum())
+        self._n_varying = int(varying_labels(data.y, data.weight).sum())
         if self.inference == "exact" and self.loss != "subset":
             check_n_sets(self._n_varying, self.max_nodes)
         strength = None
@@ -199,7 +199,10 @@ class ProbabilisticClassifierChain(BaseJointClassifier):
             n_others = 0
         if n_others and strength is None:
             strength = self._strength(data, "marginal")
-        varies, required = varying_labels(data), required_parents(parents, data)
+        varies, required = (
+            varying_labels(data.y, data.weight),
+            required_parents(parents, data),
+        )
         self.order_ = parents_first(order, parents)
         self.parents_ = choose_inputs(self.order_, varies, parents, n_others, strength)
         self._links = fit_links(
@@ -282,7 +285,12 @@ class ProbabilisticClassifierChain(BaseJointClassifier):
         return stack_rows([each.paths.best().sets for each in self._walk(X, method)])
 
     def _marginals(self, X: MatrixLike) -> Array:
-        return np.vstack([each.marginals for each in self._walk(X, self._method())])
+        proba = np.vstack([each.marginals for each in self._walk(X, self._method())])
+        # Estimates made at different levels may put a label above its parent.
+        for label in self.order_:
+            for parent in self._links[label].required:
+                proba[:, label] = np.minimum(proba[:, label], proba[:, parent])
+        return proba
 
     def _distributions(self, X: MatrixLike) -> Iterator[Distribution]:
         return (each.distribution() for each in self._walk(X, self._method()))

@@ -155,7 +155,7 @@ def label_correlation(y: sp.csr_array, weight: Array | None) -> Array:
     together = (y.T @ y.multiply(weight[:, None] / weight.sum())).toarray()
     rate = together.diagonal()
     # Rounding would leave a label that is always present a trace of variance.
-    varies = varying_labels(Examples(None, y, weight))
+    varies = varying_labels(y, weight)
     return _correlation((together - np.outer(rate, rate)) * np.outer(varies, varies))
 
 
@@ -194,7 +194,7 @@ def residual_dependence(
     # probabilities imply is too low for an overconfident model. Take the greater.
     noise = np.maximum(seen, expected)
     statistic = products**2 / np.where(noise > 0, noise, np.inf)
-    varies = varying_labels(Examples(None, y, weight))
+    varies = varying_labels(y, weight)
     both = np.outer(varies, varies)
     return _correlation(products * both), chdtrc(1, statistic * both)
 

@@ -125,7 +125,7 @@ class ChainEnsembleClassifier(BaseJointClassifier):
         if self.hierarchy is not None:
             parents = check_hierarchy(self.hierarchy, self._labels).parents
         if self.inference == "exact":
-            check_n_sets(int(varying_labels(data).sum()), self.max_nodes)
+            check_n_sets(int(varying_labels(data.y, data.weight).sum()), self.max_nodes)
         chains = [
             self._make_chain(hierarchy=parents, random_state=seed)
             for seed in rng.integers(2**31 - 1, size=self.n_estimators).tolist()

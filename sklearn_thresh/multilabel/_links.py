@@ -62,9 +62,9 @@ def _fit_link(
     return Link(model, float(target.any()), inputs, required)
 
 
-def varying_labels(data: Examples) -> Array:
+def varying_labels(y: sp.csr_array, weight: Array | None) -> Array:
     """Mark the labels that are present in some weighted rows, and absent in others."""
-    y = weighted_rows(data).y
+    y = y if weight is None else y[np.flatnonzero(weight)]
     counts = np.bincount(y.indices, minlength=y.shape[1])
     return (counts > 0) & (counts < y.shape[0])
 

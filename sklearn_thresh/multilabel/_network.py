@@ -162,7 +162,7 @@ class DependencyNetworkClassifier(BaseLabelSetClassifier):
         draws = empty_draws(X.shape[0], n_draws, self._n_labels)
         given = self._check_known(known, X.shape[0])
         for rows in row_blocks(X.shape[0], n_draws * self._n_labels):
-            uniform = partial(rng.random, draws[rows].shape[:2])
+            uniform: Any = partial(rng.random, draws[rows].shape[:2])
             sweeps = self._sweeps(
                 X[rows], unknown_as_nan(given[rows]), n_draws, uniform
             )
@@ -180,7 +180,7 @@ class DependencyNetworkClassifier(BaseLabelSetClassifier):
             )
 
     def _fit(self, data: Examples) -> None:
-        varying = np.flatnonzero(varying_labels(data))
+        varying = np.flatnonzero(varying_labels(data.y, data.weight))
         inputs = [varying[varying != label] for label in range(self._n_labels)]
         self._links = fit_links(
             self._base_estimator(), data, inputs, n_jobs=self.n_jobs

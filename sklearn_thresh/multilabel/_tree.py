@@ -45,11 +45,11 @@ class LabelTreeClassifier(BaseLabelSetClassifier):
         Number of labels that `predict_scores` keeps for each row.
     beam_width : int, default=10
         Number of nodes that `predict_scores` follows at each level.
-    n_children : int, default=16
+    n_children : int, default=2
         Most children of an inner node.
     leaf_size : int, default=100
         Most labels in a leaf. With as many as there are labels, this is one-vs-rest.
-    min_effect : float, default=0.01
+    min_effect : float, default=0.02
         A linear model's weight is dropped, to save memory, if it moves no training
         row's margin by more than this.
     n_jobs : int, default=None
@@ -76,7 +76,7 @@ class LabelTreeClassifier(BaseLabelSetClassifier):
     >>> X = y = np.tile(np.eye(12), (5, 1))
     >>> tree = LabelTreeClassifier(top_k=1, leaf_size=4, random_state=0).fit(X, y)
     >>> [len(leaf) for leaf in tree.leaves_]
-    [4, 4, 4]
+    [3, 3, 3, 3]
     >>> tree.predict_scores(X[:3]).indices.tolist()
     [0, 1, 2]
     """
@@ -87,9 +87,9 @@ class LabelTreeClassifier(BaseLabelSetClassifier):
         *,
         top_k: int = 100,
         beam_width: int = 10,
-        n_children: int = 16,
+        n_children: int = 2,
         leaf_size: int = 100,
-        min_effect: float = 0.01,
+        min_effect: float = 0.02,
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:

@@ -83,7 +83,7 @@ class LabelDependenceDisplay:
         panels = {
             title: np.ma.array(
                 np.asarray(values)[np.ix_(self.order_, self.order_)],
-                mask=np.eye(len(self.order_)),
+                mask=np.eye(len(self.order_), dtype=bool),
             )
             for title, values in named.items()
             if values is not None
@@ -108,7 +108,7 @@ class LabelDependenceDisplay:
     def _draw(self, ax: Any, values: Any, limit: float) -> Any:
         image = ax.imshow(values, cmap="RdBu", vmin=-limit, vmax=limit)
         names = range(len(values)) if self.label_names is None else self.label_names
-        shown = self.order_ if len(values) <= _MOST_NAMED else []
+        shown = self.order_.tolist() if len(values) <= _MOST_NAMED else []
         ticks = [plain(names[label], 24) for label in shown]
         ax.set_xticks(range(len(ticks)), ticks, rotation=90)
         ax.set_yticks(range(len(ticks)), ticks)

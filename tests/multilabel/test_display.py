@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
 from sklearn_thresh.multilabel import conditional_dependence
-from sklearn_thresh.plot._dependence import LabelDependenceDisplay as Display
+from sklearn_thresh.plot import LabelDependenceDisplay as Display
 
 
 @pytest.fixture(autouse=True)

@@ -153,6 +153,9 @@ def test_sets_respect_a_hierarchy(model, animals, brute_force):
     for inference in "beam", "exact", "sampling":
         guess = fitted.set_params(inference=inference).predict(X[:20])
         assert_array_equal(brute.codes(guess), table.argmax(axis=1))
+    for inference in "greedy", "beam", "sampling":
+        proba = fitted.set_params(inference=inference, n_draws=2).predict_proba(X)
+        assert (proba[:, [0, 1, 2]] <= proba[:, [2, 2, 4]]).all()
 
 
 def test_hierarchy_sets_the_structure(animals):

@@ -64,7 +64,7 @@ def test_beam_search(tree, topics):
 @pytest.mark.parametrize("dense", [False, True])
 def test_clusters_follow_the_topics(dense, topics):
     X, y = topics
-    model = Tree(MultinomialNB(), leaf_size=4, random_state=0)
+    model = Tree(MultinomialNB(), leaf_size=4, n_children=6, random_state=0)
     model.fit(X.toarray() if dense else X, y)
     assert [len(set(leaf % 6)) for leaf in model.leaves_] == [1] * 6
 
