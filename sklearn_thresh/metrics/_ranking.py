@@ -1,0 +1,213 @@
+"""Measures of each row's highest-scored labels, before any threshold."""
+
+import math
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.names import column_names, column_order
+from .._core.ordering import dense_top_k, row_ranks, top_k
+from .._core.params import check_number, check_option, check_vector
+from .._core.scores import check_scores
+from .._core.sparse import dense_entries, segment_reduce, stored_in, with_data
+from .._core.targets import check_indicator, check_sample_weight
+from .._core.typing import Array, MatrixLike
+from ._counts import ratio
+
+
+def precision_at_k(
+    y_true: MatrixLike,
+    y_score: MatrixLike,
+    *,
+    k: int = 5,
+    sample_weight: MatrixLike = None,
+) -> float:
+    """Compute the share of each row's top `k` labels that are true (P@k).
+
+    Labels are ranked as :class:`~sklearn_thresh.RCut` does: ties go to the lower
+    index, and a label that was not scored has no rank. An empty place is a miss.
+
+    Parameters
+    ----------
+    y_true : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        The true labels, as 0 and 1.
+    y_score : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        Scores. Two frames are aligned by column name.
+    k : int, default=5
+        How many labels of each row count.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        The mean over the rows.
+
+    Examples
+    --------
+    >>> from sklearn_thresh.metrics import precision_at_k
+    >>> precision_at_k([[1, 0, 1]], [[0.9, 0.5, 0.1]], k=2)
+    0.5
+    """
+    truth, top, weight = _check_ranking(y_true, y_score, k, sample_weight)
+    hits = _row_sums(top, stored_in(top, truth))
+    return float(np.average(hits, weights=weight) / k)
+
+
+def ndcg_at_k(
+    y_true: MatrixLike,
+    y_score: MatrixLike,
+    *,
+    k: int = 5,
+    sample_weight: MatrixLike = None,
+) -> float:
+    """Compute the normalised discounted cumulative gain of the top `k` (nDCG@k).
+
+    Unlike :func:`sklearn.metrics.ndcg_score`, it takes sparse input, and ranks as
+    :func:`precision_at_k` does.
+
+    Parameters
+    ----------
+    y_true : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        The true labels, as 0 and 1.
+    y_score : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        Scores. Two frames are aligned by column name.
+    k : int, default=5
+        How many labels of each row count.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        The mean over the rows; one without true labels counts as 0.
+
+    Examples
+    --------
+    >>> from sklearn_thresh.metrics import ndcg_at_k
+    >>> ndcg_at_k([[0, 0, 1]], [[0.9, 0.5, 0.1]], k=3)
+    0.5
+    """
+    truth, top, weight = _check_ranking(y_true, y_score, k, sample_weight)
+    discounts = 1 / np.log2(np.arange(min(k, truth.shape[1])) + 2)
+    gains = _row_sums(top, stored_in(top, truth) * discounts[row_ranks(top)])
+    ideal = np.append(0, np.cumsum(discounts)).take(np.diff(truth.indptr), mode="clip")
+    return float(np.average(ratio(gains, ideal), weights=weight))
+
+
+def propensity_scored_precision_at_k(
+    y_true: MatrixLike,
+    y_score: MatrixLike,
+    *,
+    propensities: MatrixLike,
+    k: int = 5,
+    normalize: bool = True,
+    sample_weight: MatrixLike = None,
+) -> float:
+    """Compute P@k with each hit divided by its label's propensity (PSP@k).
+
+    Rare labels, which are the ones most often missing from the truth, thus count more.
+
+    Parameters
+    ----------
+    y_true : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        The true labels, as 0 and 1.
+    y_score : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        Scores, ranked as in :func:`precision_at_k`.
+    propensities : array-like of shape (n_labels,)
+        For each column of `y_true`, the chance in (0, 1] that the label is recorded
+        where it applies; see :func:`label_propensities`.
+    k : int, default=5
+        How many labels of each row count.
+    normalize : bool, default=True
+        Whether to divide by the value of the best possible ranking, as published
+        results in extreme classification do.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        The mean over the rows. Unless it is normalised, it can exceed 1.
+
+    Examples
+    --------
+    >>> from sklearn_thresh.metrics import propensity_scored_precision_at_k as psp
+    >>> psp([[1, 1]], [[0.9, 0.5]], propensities=[1, 0.25], k=1)
+    0.25
+    """
+    check_option("normalize", normalize, (True, False))
+    truth, top, weight = _check_ranking(y_true, y_score, k, sample_weight)
+    chances = check_vector("propensities", propensities, truth.shape[1], "label")
+    bad = chances[(chances <= 0) | (chances > 1)]
+    if len(bad):
+        raise ValueError(
+            f"propensities must lie in (0, 1]; got {bad[0]:g}. If these are inverse "
+            "propensities, pass their reciprocals."
+        )
+    gains = _row_sums(top, stored_in(top, truth) / chances[top.indices])
+    value = np.average(gains, weights=weight)
+    if not normalize:
+        return float(value / k)
+    best = top_k(with_data(truth, 1 / chances[truth.indices]), k)
+    return float(ratio(value, np.average(_row_sums(best, best.data), weights=weight)))
+
+
+def label_propensities(y: MatrixLike, *, a: float = 0.55, b: float = 1.5) -> Array:
+    """Estimate how often each label is recorded where it applies, from its frequency.
+
+    This is the model of Jain, Prabhu and Varma (2016). A label on ``m`` of ``n`` rows
+    gets ``1 / (1 + (log(n) - 1) * ((b + 1) / (m + b)) ** a)``.
+
+    Parameters
+    ----------
+    y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        The training labels, as 0 and 1.
+    a, b : float, default=0.55 and 1.5
+        The model's two constants.
+
+    Returns
+    -------
+    ndarray of shape (n_labels,)
+        Values in (0, 1].
+
+    Examples
+    --------
+    >>> from sklearn_thresh.metrics import label_propensities
+    >>> label_propensities([[1, 1]] + 99 * [[1, 0]]).round(2)
+    array([0.68, 0.22])
+    """
+    check_number("a", a, low=0, high=math.inf, closed="left")
+    check_number("b", b, low=0, high=math.inf, closed="neither")
+    truth = check_indicator(y)
+    counts = np.bincount(truth.indices, minlength=truth.shape[1])
+    # With fewer than three rows the formula would leave (0, 1].
+    odds = max(math.log(truth.shape[0]) - 1, 0)
+    return 1 / (1 + odds * ((b + 1) / (counts + b)) ** a)
+
+
+def _check_ranking(
+    y_true: MatrixLike, y_score: MatrixLike, k: int, sample_weight: MatrixLike
+) -> tuple[sp.csr_array, sp.csr_array, Array | None]:
+    """Return the truth, each row's top scored entries, and the weights."""
+    check_number("k", k, low=1, integer=True)
+    truth = check_indicator(y_true, input_name="y_true")
+    names = column_names(y_score), column_names(y_true)
+    order = column_order(*names, input_name="y_score")
+    scores = check_scores(y_score, columns=order, input_name="y_score")
+    if truth.shape != scores.shape:
+        raise ValueError(
+            f"y_true has shape {truth.shape} and y_score has shape {scores.shape}; "
+            "both must be (n_samples, n_labels)."
+        )
+    matrix = scores.matrix
+    if isinstance(matrix, np.ndarray):
+        keep = dense_top_k(matrix, k)
+        top = dense_entries(matrix, keep if scores.signed else keep & (matrix > 0))
+    else:
+        top = top_k(matrix, k)
+    return truth, top, check_sample_weight(sample_weight, truth.shape[0])
+
+
+def _row_sums(matrix: sp.csr_array, values: Array) -> Array:
+    return segment_reduce(np.add, values, matrix.indptr)
