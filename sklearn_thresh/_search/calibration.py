@@ -94,8 +94,9 @@ class Calibration(NamedTuple):
     def fitted(
         self, histogram: Histogram, shrinkage: float, max_steps: int = 25
     ) -> "Calibration":
-        """Fit the lines by Newton's method, from where they are."""
-        model = self
+        """Fit the lines of the labels that have entries, by Newton's method."""
+        scored, histogram = histogram.without_empty_groups()
+        model = self.of_labels(scored)
         total = histogram.true.sum()
         variance = 1 / (INFORMATION_PER_POSITIVE * max(shrinkage, 1e-9 * total))
         for _ in range(max_steps):
@@ -107,7 +108,9 @@ class Calibration(NamedTuple):
             model = model._replace(lines=lines)
             if moved < 0.02:
                 break
-        return model
+        lines = self.lines.copy()
+        lines[:, scored] = model.lines
+        return self._replace(lines=lines)
 
     def _newton_target(self, histogram: Histogram, variance: float) -> Array:
         """Solve the quadratic approximation, for the usual lines and then each one."""

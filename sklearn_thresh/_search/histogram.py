@@ -29,8 +29,8 @@ class Histogram(NamedTuple):
         if n_cells > 8 * len(groups):
             cells = groups.astype(np.intp) * shape[1] + bins
             filled, cells = np.unique(cells, return_inverse=True)
-            table = np.bincount(2 * cells + hits, weights, 2 * len(filled))
-            return cls._of_cells(filled, table[::2], table[1::2], shape)
+            pairs = np.bincount(2 * cells + hits, weights, 2 * len(filled))
+            return cls._of_cells(filled, pairs[::2], pairs[1::2], shape)
         table = np.zeros(2 * n_cells)
         for block in entry_blocks(len(groups)):
             cells = groups[block].astype(np.intp)
@@ -48,6 +48,14 @@ class Histogram(NamedTuple):
         true = true.astype(np.float64)
         indptr = filled.searchsorted(np.arange(shape[0] + 1) * shape[1])
         return cls(make_csr(false + true, filled % shape[1], indptr, shape[1]), true)
+
+    def without_empty_groups(self) -> tuple[Array, "Histogram"]:
+        """Return the groups that have entries, and their histogram."""
+        cells = self.cells
+        filled = np.flatnonzero(np.diff(cells.indptr))
+        indptr = np.append(cells.indptr[filled], cells.nnz)
+        cells = make_csr(cells.data, cells.indices, indptr, cells.shape[1])
+        return filled, Histogram(cells, self.true)
 
     def by_bin(self) -> tuple[Array, Array]:
         """Return each bin's weight over all groups, and that of its true entries."""

@@ -68,7 +68,8 @@ def best_cut(pool: Pool, objective: Objective) -> Cut:
     values[0] = shares @ objective._value(settled)
     if objective._pooled_share:
         values[0] += objective._pooled_share * objective._value(settled.pooled())
-    best = np.argmax(values >= values.max() - TOLERANCE)
+    highest = values.max()
+    best = np.argmax(values >= highest - TOLERANCE * max(abs(highest), 1))
     highest_out = _highest_below(window.entries.data, cuts[best])
     if best == 0 or highest_out == -np.inf:
         highest_out = _highest_below(pool.entries.data, cuts[best])

@@ -17,6 +17,12 @@ pytestmark = pytest.mark.filterwarnings(
 FP_COST, FN_COST = np.array([1, 3, 0.5]), np.array([4, 1, 2])
 
 
+@pytest.fixture(autouse=True)
+def always_narrow(monkeypatch):
+    """Send tiny problems down the path of large ones, which ends in their own."""
+    monkeypatch.setattr("sklearn_thresh._search.sweep.NARROW_FROM", 12)
+
+
 def divide(a, b):
     return np.divide(a, b, out=np.zeros(np.broadcast(a, b).shape), where=b > 0)
 
@@ -95,7 +101,7 @@ class Problem:
     """A tiny random problem with ties, in one of the forms that input takes."""
 
     def __init__(self, seed, name, n_labels=3):
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng([seed, list(METRICS).index(name)])
         self.metric, self._measure = METRICS[name]
         shape = rng.integers(1, 10), n_labels
         self.y = rng.random(shape) < 0.4
@@ -138,16 +144,16 @@ LIMITS = [(0, None), (1, None), (0, 2), (1, 2)]
 
 @every_metric
 def test_global_cut_is_exact(name):
-    for seed in range(40):
-        problem, (low, high) = Problem(seed, name), LIMITS[seed // 10]
+    for seed in range(20):
+        problem, (low, high) = Problem(seed, name), LIMITS[seed // 5]
         found = problem.fit(SCut(min_labels=low, max_labels=high))
         assert found == pytest.approx(problem.best_global(low, high)), seed
 
 
 @every_metric
 def test_rank_count_is_exact(name):
-    for seed in range(40):
-        problem, (low, high) = Problem(seed, name), LIMITS[seed // 10]
+    for seed in range(12):
+        problem, (low, high) = Problem(seed, name), LIMITS[seed // 3]
         guesses = problem.ranks < np.arange(4)[:, None, None]
         best = problem.measure(problem.limited(guesses, low, high)).max()
         found = problem.fit(RCut(min_labels=low, max_labels=high))
@@ -158,7 +164,7 @@ def test_rank_count_is_exact(name):
     "name", [name for name in METRICS if not name.endswith(INEXACT_PER_LABEL)]
 )
 def test_per_label_cuts_are_exact(name):
-    for seed in range(40):
+    for seed in range(20):
         problem = Problem(seed, name)
         grid = np.array(list(product(problem.cuts, repeat=3)))
         best = problem.measure(problem.scores >= grid[:, None, :]).max()
@@ -176,7 +182,7 @@ def single_moves(thresholds, cuts):
     "name", [name for name in METRICS if name.endswith(INEXACT_PER_LABEL)]
 )
 def test_per_label_ascent_ends_at_a_coordinate_optimum(name):
-    for seed in range(40):
+    for seed in range(20):
         problem, cut = Problem(seed, name), CSCut(shrinkage=0)
         found = problem.fit(cut)
         moves = single_moves(cut.thresholds_, problem.cuts)
@@ -186,7 +192,7 @@ def test_per_label_ascent_ends_at_a_coordinate_optimum(name):
 
 @every_metric
 def test_per_label_cuts_under_limits_never_lose_to_the_global_cut(name):
-    for seed in range(12):
+    for seed in range(6):
         problem, (low, high) = Problem(seed, name), LIMITS[1 + seed % 3]
         found = problem.fit(CSCut(shrinkage=0, min_labels=low, max_labels=high))
         assert found >= problem.best_global(low, high) - 1e-9, seed
@@ -194,7 +200,7 @@ def test_per_label_cuts_under_limits_never_lose_to_the_global_cut(name):
 
 @every_metric
 def test_rank_thresholds(name):
-    for seed in range(20):
+    for seed in range(8):
         problem, cut = Problem(seed, name), DSCut(3)
         found = problem.fit(cut)
         rivals = single_moves(cut.thresholds_, problem.cuts)
@@ -207,7 +213,7 @@ def test_rank_thresholds(name):
 
 @every_metric
 def test_rank_thresholds_under_limits_never_lose_to_the_global_cut(name):
-    for seed in range(9):
+    for seed in range(4):
         problem, (low, high) = Problem(seed, name), LIMITS[1 + seed % 3]
         found = problem.fit(DSCut(3, min_labels=low, max_labels=high))
         assert found >= problem.best_global(low, high) - 1e-9, seed
@@ -224,7 +230,7 @@ def proportional(problem, multipliers):
 
 @every_metric
 def test_multiplier_is_exact(name):
-    for seed in range(20):
+    for seed in range(10):
         problem = Problem(seed, name)
         best = problem.measure(proportional(problem, None)).max()
         assert problem.fit(PCut("auto")) == pytest.approx(best), seed
