@@ -77,7 +77,7 @@ def test_scores_as_people_save_them(write, name):
     "text",
     [
         "é,id,b c,a\n0,d3,0,0\n0,d1,0,1\n1,d2,0,1\n",
-        "ID,A,B C,É\nd1,TRUE,False,no\nd2,yes,0.0,x\nd3,false,FALSE,0\n",
+        "ID,A,B C,É\nd1,TRUE,False,no\nd2,yes,0.0,x\nd3,false,FALSCH,0\n",
         "a,b c,é\n1,0,0\n1,0,1\n0,0,0\n",
         "Labels\n" + LABELS,
         "id,tags\nd2,é;a\nd1,a\nd3,\n",

@@ -73,6 +73,13 @@ def test_every_thresholder_round_trips(thresholder_class, make, data, path):
     assert_array_equal(loaded.predict(frame).toarray(), model.predict(frame).toarray())
 
 
+def test_a_stream_goes_on_after_loading(data, path):
+    X, y = data
+    model = sklearn_thresh.OnlineCut().partial_fit(X[:30], y[:30])
+    loaded = round_trip(model, path)
+    assert_same(loaded.partial_fit(X[30:], y[30:]), model.partial_fit(X[30:], y[30:]))
+
+
 def test_every_kind_of_state_round_trips(data, path):
     model = SCut(metric=Cost(np.arange(5.0), [1, 2, 3, 4, 5])).fit(*data)
     model.state_ = {

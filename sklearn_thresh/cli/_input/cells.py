@@ -17,6 +17,9 @@ _NUMBER = re.compile(r"([+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[+-]?\d+)?)\s*(%?)")
 _GROUPED = re.compile(r"\s*[+-]?[1-9]\d{0,2},\d{3}\s*")
 _THOUSANDS = re.compile(r"[+-]?\d{1,3}(?:[,.'\s]\d{3})+(?:[,.]\d*)?")
 _WORDS = {
+    # Spreadsheets spell TRUE and FALSE in their user's language.
+    **dict.fromkeys(["wahr", "vrai", "verdadero", "verdadeiro", "vero"], 1.0),
+    **dict.fromkeys(["falsch", "faux", "falso"], 0.0),
     **dict.fromkeys(["true", "t", "yes", "y", "x"], 1.0),
     **dict.fromkeys(["false", "f", "no", "n"], 0.0),
     **dict.fromkeys(["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"], math.nan),
@@ -119,8 +122,8 @@ class CellReader:
             hint = "Remove the separators of thousands."
         else:
             hint = (
-                "Correct it, delete a row of units or totals, or skip a column that is "
-                "no label with --ignore-column."
+                "Correct it, or delete its row if that holds units or totals. See also "
+                "--header and --ignore-column."
             )
         wanted = "a finite number" if holds_scores else "0 or 1"
         return f"{excerpt(cell)} is not {wanted}. {hint}"
