@@ -2,15 +2,24 @@
 
 from ._version import __version__ as __version__
 from .base import BaseThresholder
+from .context import BatchCut, ContextCut
 from .cuts import CSCut, DSCut, OnlineCut, PCut, RCut, SCut
 from .io import export_thresholds, load_thresholder, save_thresholder
-from .meta import EnsembleThresholder, HybridThresholder, MultiLabelThresholdClassifier
+from .meta import (
+    AutoThresholder,
+    EnsembleThresholder,
+    HybridThresholder,
+    MultiLabelThresholdClassifier,
+)
 from .neural import CSNet, ThresNet, ThresNetCSS
 
 __all__ = [
+    "AutoThresholder",
     "BaseThresholder",
+    "BatchCut",
     "CSCut",
     "CSNet",
+    "ContextCut",
     "DSCut",
     "EnsembleThresholder",
     "HybridThresholder",

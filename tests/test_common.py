@@ -28,6 +28,10 @@ EXPECTED_FAILURES = {
         "They expect one prediction a row. Our contract tests cover sparse input.",
     ),
     "PCut": dict.fromkeys(BATCH, BY_BATCH),
+    "BatchCut": dict.fromkeys(BATCH, BY_BATCH),
+    "BaseContextCut": dict.fromkeys(WEIGHTS, SPLITS_ROWS),
+    "AutoThresholder": dict.fromkeys(WEIGHTS, SPLITS_ROWS),
+    "EmbeddingNet": dict.fromkeys(WEIGHTS, SPLITS_ROWS),
     "BaseScorer": dict.fromkeys(
         ["check_transformer_general", "check_transformer_data_not_an_array"],
         "fit_transform is out of fold, so it differs from transform.",

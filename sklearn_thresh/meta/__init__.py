@@ -1,7 +1,13 @@
 """Estimators that are built from thresholders."""
 
+from ._auto import AutoThresholder
 from ._classifier import MultiLabelThresholdClassifier
 from ._ensemble import EnsembleThresholder
 from ._hybrid import HybridThresholder
 
-__all__ = ["EnsembleThresholder", "HybridThresholder", "MultiLabelThresholdClassifier"]
+__all__ = [
+    "AutoThresholder",
+    "EnsembleThresholder",
+    "HybridThresholder",
+    "MultiLabelThresholdClassifier",
+]

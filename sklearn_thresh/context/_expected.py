@@ -1,0 +1,140 @@
+"""The expected metric of selecting the k likeliest entries, for every k at once.
+
+Entries are taken as independent given the scores, and then the best selection of a
+given size is the likeliest entries. F-scores and Jaccard are ratios of counts. Writing
+1 / D as the integral of exp(-u D) over u > 0 turns their expectation into a product
+over entries, and some 25 nodes give that integral to about five digits.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._core.ordering import grouped_order
+from .._core.sparse import segment_blocks, segment_cumsum, segment_ids
+from .._core.typing import Array
+from ..metrics._counts import Counts
+from ..metrics._objective import Objective
+from ..metrics._overlap import FBeta, Jaccard, SubsetAccuracy
+from ._rows import row_maxima, row_sums
+
+_NODE_SPACING = 0.7
+
+
+class Prefixes(NamedTuple):
+    """The entries of each segment, a row or a label, from the likeliest down.
+
+    Attributes
+    ----------
+    chances : ndarray
+    order : ndarray
+        Where each entry came from.
+    segments, sizes : ndarray
+        Each entry's segment, and the length of the prefix that ends with it.
+    indptr : ndarray
+    """
+
+    chances: Array
+    order: Array
+    segments: Array
+    sizes: Array
+    indptr: Array
+
+    @classmethod
+    def of(cls, matrix: sp.csr_array | sp.csc_array) -> "Prefixes":
+        segments = segment_ids(matrix.indptr)
+        order = grouped_order(segments, matrix.data)
+        sizes = np.arange(1, len(order) + 1) - matrix.indptr[segments]
+        chances = matrix.data[order].astype(np.float64).clip(max=1 - 1e-9)
+        return cls(chances, order, segments, sizes, matrix.indptr)
+
+    def best_sizes(self, gains: Array) -> Array:
+        """Return each segment's shortest prefix with most gain over selecting none."""
+        best = row_maxima(gains, self.indptr)
+        winners = np.flatnonzero((gains == best[self.segments]) & (gains > 0))[::-1]
+        sizes = np.zeros(len(best), dtype=np.intp)
+        sizes[self.segments[winners]] = self.sizes[winners]
+        return sizes
+
+    def selection(self, sizes: Array) -> Array:
+        """Mark, in the entries' own order, the prefixes of the given sizes."""
+        selected = np.empty(len(self.order), dtype=bool)
+        selected[self.order] = self.sizes <= sizes[self.segments]
+        return selected
+
+
+def expected_gains(
+    prefixes: Prefixes,
+    unlisted: Array,
+    total: int,
+    objective: Objective,
+    empty_odds: float = 1.0,
+) -> Array:
+    """Return what each prefix is expected to gain over selecting nothing.
+
+    A segment has `total` cells. Those that are not entries hold a Poisson number of
+    true ones, with mean `unlisted`. `empty_odds` says how much more often a segment
+    holds no true cell at all than independence would have it.
+    """
+    chances, _, segments, sizes, indptr = prefixes
+    if isinstance(objective, FBeta | Jaccard):
+        gains = np.empty(len(chances))
+        for among, entries, bounds in segment_blocks(indptr, 2**12):
+            block = chances[entries], sizes[entries], bounds, unlisted[among]
+            gains[entries] = _expected_ratios(*block, total, objective)
+        return gains
+    if isinstance(objective, SubsetAccuracy):
+        log_none = log_chance_of_none(chances, indptr, unlisted)[segments]
+        log_odds = segment_cumsum(np.log(chances) - np.log1p(-chances), indptr)
+        return np.exp(log_none + log_odds) - empty_odds * np.exp(log_none)
+    # Costs are linear in the counts, so expected counts are all that they need.
+    positives = (row_sums(chances, indptr) + unlisted)[segments]
+    chosen = Counts(segment_cumsum(chances, indptr), sizes, positives, total)
+    nothing = chosen._replace(tp=0, predicted=0)
+    return objective._value(chosen, segments) - objective._value(nothing, segments)
+
+
+def log_chance_of_none(chances: Array, indptr: Array, unlisted: Array) -> Array:
+    return row_sums(np.log1p(-chances), indptr) - unlisted
+
+
+def _expected_ratios(
+    chances: Array,
+    sizes: Array,
+    indptr: Array,
+    unlisted: Array,
+    total: int,
+    objective: FBeta | Jaccard,
+) -> Array:
+    factor = float(objective.beta) ** 2 if isinstance(objective, FBeta) else 1.0
+    nodes, weights = _quadrature((1 + factor) * total)
+    segments = segment_ids(indptr)
+    # What a true cell takes off exp(-u D), and the mean of what each entry leaves.
+    loss = -np.expm1(-factor * nodes)
+    left = 1 - chances[:, None] * loss
+    running = _running_sums(np.log(left))
+    exponents = -np.outer(sizes, nodes) - np.outer(unlisted[segments], loss)
+    exponents += running[indptr[1:][segments]]
+    starts = indptr[segments]
+    if isinstance(objective, Jaccard):
+        integral = np.exp(exponents - running[1:]) @ weights
+        return segment_cumsum(chances, indptr) * integral
+    hits = _running_sums(chances[:, None] * (1 - loss) / left)
+    integrand = np.exp(exponents - running[starts]) * (hits[1:] - hits[starts])
+    return (1 + factor) * integrand @ weights
+
+
+def _running_sums(values: Array) -> Array:
+    running = np.zeros((len(values) + 1, values.shape[1]))
+    np.cumsum(values, axis=0, out=running[1:])
+    return running
+
+
+def _quadrature(largest: float) -> tuple[Array, Array]:
+    """Return u and w for which sum(w * exp(-u * D)) is 1 / D, from 1 to `largest`."""
+    nodes = np.exp(np.arange(2.5, -np.log(largest) - 6, -_NODE_SPACING))
+    weights = _NODE_SPACING * nodes
+    # The last node stands for all smaller ones too, where the integrand is flat.
+    weights[-1] /= 1 - np.exp(-_NODE_SPACING)
+    return nodes, weights
