@@ -86,7 +86,7 @@ def _add_fit(command: argparse.ArgumentParser) -> None:
     _add_training(command)
     add = command.add_argument
     add("-o", "--output", required=True, metavar="MODEL.npz", help="the file to write")
-    add("-s", "--strategy", default="auto", help=f"{_STRATEGY} (default: auto)")
+    add("-s", "--strategy", help=f"{_STRATEGY} (default: auto, which cross-validates)")
     add("--table", metavar="FILE", help="also write a plain cut as .csv, .tsv or .json")
 
 

@@ -9,14 +9,14 @@ from ..io._atomic import atomic_write
 from ._arguments import parse_arguments
 from ._console import print_json, print_table, printable, records
 from ._data import check_outputs, progress, read_labelled, training_set
-from ._strategies import DEFAULT_STRATEGIES, make_metric, make_strategy
+from ._strategies import default_strategies, make_metric, make_strategy
 
 
 def run(args: Namespace) -> None:
     """Cross-validate strategies, and recommend one."""
     metric, n_folds = make_metric(args.metric), 5 if args.cv is None else args.cv
     strategies = {
-        s: make_strategy(s, args) for s in args.strategy or DEFAULT_STRATEGIES
+        s: make_strategy(s, args) for s in args.strategy or default_strategies(metric)
     }
     check_outputs(args, args.report)
     dataset = read_labelled(args)

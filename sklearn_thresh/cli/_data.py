@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import fields, replace
 
 import numpy as np
+import scipy.sparse as sp
 
 from .._core.inputs import check_training_set
 from .._core.names import name_some
@@ -86,7 +87,9 @@ def training_set(dataset: Dataset) -> TrainingSet:
     """Check a dataset, with names that a sparse matrix could not carry to `fit`."""
     names = None if dataset.names is None else np.array(dataset.names, dtype=object)
     data = check_training_set(dataset.X, dataset.y)
-    return replace(data, score_names=names, label_names=names)
+    # Labels are always read as sparse, so the scores say which form the user likes.
+    is_sparse = sp.issparse(dataset.X)
+    return replace(data, score_names=names, label_names=names, sparse_y=is_sparse)
 
 
 def _read_names(path: str, encoding: str) -> list[str]:

@@ -16,12 +16,13 @@ from ._strategies import make_strategy
 
 def run(args: Namespace) -> None:
     """Fit a strategy on all rows, and save it."""
-    model = make_strategy(args.strategy, args)
+    strategy = args.strategy or ("auto:candidates=SCut+CSCut" if args.table else "auto")
+    model = make_strategy(strategy, args)
     check_outputs(args, args.output, args.table)
     if args.table and Path(args.table).suffix.lower() not in TABLE_SUFFIXES:
         raise file_error(args.table, f"the name must end in one of {TABLE_SUFFIXES}.")
     data = training_set(read_labelled(args))
-    progress(args, f"Fitting {args.strategy}.")
+    progress(args, f"Fitting {strategy}.")
     model._fit_checked(data)._warn_of_unmet_target()
     objective = check_metric(model.metric, data.n_labels)
     result = {

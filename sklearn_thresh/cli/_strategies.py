@@ -8,19 +8,11 @@ from typing import Any
 
 from ..base import BaseThresholder
 from ..io._codec import savable_classes
+from ..meta._auto import default_candidates
+from ..metrics._constrained import needs_certificate
 from ..metrics._named import NAMED_METRICS, Metric
 from ..metrics._objective import Objective
 
-# From the simplest, which wins a comparison that is too close to call.
-DEFAULT_STRATEGIES = (
-    "SCut",
-    "RCut",
-    "SCut:scaling=max",
-    "DSCut",
-    "CSCut",
-    "CSCut:scaling=max",
-    "ContextCut",
-)
 _WORDS = {"none": None, "true": True, "false": False}
 
 
@@ -29,6 +21,13 @@ def make_metric(text: str) -> Metric:
     if text.lower() in NAMED_METRICS:
         return text.lower()
     return _build(text, Objective, {}, also=list(NAMED_METRICS))
+
+
+def default_strategies(metric: Metric) -> list[str]:
+    """Describe the candidates of `AutoThresholder`, which `fit` would try."""
+    is_certified = isinstance(metric, Objective) and needs_certificate(metric)
+    models = default_candidates()
+    return [_describe(m) for m in models if m._honours_confidence or not is_certified]
 
 
 def make_strategy(text: str, args: Namespace) -> BaseThresholder:
@@ -42,6 +41,15 @@ def make_strategy(text: str, args: Namespace) -> BaseThresholder:
     if args.command == "fit":
         shared |= {"cv": args.cv, "n_jobs": args.jobs}
     return _build(text, BaseThresholder, shared, also=[])
+
+
+def _describe(model: BaseThresholder) -> str:
+    settings = ",".join(
+        f"{name}={getattr(model, name)}"
+        for name, parameter in signature(type(model)).parameters.items()
+        if getattr(model, name) != parameter.default
+    )
+    return f"{type(model).__name__}:{settings}".removesuffix(":")
 
 
 def _build(text: str, base: type, shared: dict[str, Any], also: list[str]) -> Any:

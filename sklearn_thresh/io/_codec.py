@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn import model_selection as sklearn_splitters
 
-from .. import cuts, meta, metrics, neural
+from .. import context, cuts, meta, metrics, neural
 from .._core.typing import Array
 from ..base import BaseThresholder
 from ..metrics._objective import Objective
@@ -49,7 +49,7 @@ def savable_classes() -> dict[str, type]:
     """Return, by public name, the only classes that loading may build."""
     public = (
         getattr(module, name)
-        for module in (cuts, meta, metrics, neural)
+        for module in (context, cuts, meta, metrics, neural)
         for name in module.__all__
     )
     ours: list[type] = [

@@ -18,7 +18,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import dump_svmlight_file
 from sklearn.metrics import f1_score, hamming_loss
 
-from sklearn_thresh import CSCut, PCut, SCut, load_thresholder, save_thresholder
+from sklearn_thresh import (
+    AutoThresholder,
+    CSCut,
+    PCut,
+    SCut,
+    load_thresholder,
+    save_thresholder,
+)
 from sklearn_thresh.cli._input import delimited
 from sklearn_thresh.datasets._files import in_blocks
 from sklearn_thresh.model_selection import compare_thresholders
@@ -56,6 +63,26 @@ def test_compare_gives_the_library_s_table_and_a_command_that_works(run, frames)
     assert "120 rows and 5 labels" in outcome.err
     assert run("", *shlex.split(outcome.out.splitlines()[-1])[1:]).status == 0
     assert load_thresholder("model.npz").metric == "f1_macro"
+
+
+def test_by_default_fit_chooses_as_in_python_among_what_compare_shows(run, frames):
+    fitted = result(run(f"{FIT} --cv 2 --json"))
+    expected = AutoThresholder(cv=2, random_state=0).fit(*frames)
+    loaded = load_thresholder("model.npz")
+    assert_array_equal(loaded.predict(frames[0]), expected.predict(frames[0]))
+    compared = result(run("compare scores.csv labels.csv --cv 2 --json"))
+    assert len(compared["results"]) == len(fitted["results"]) > 4
+    assert "SCut:scaling=max" in [row["name"] for row in compared["results"]]
+
+
+def test_defaults_narrow_to_what_the_options_allow(run, frames):
+    assert run(f"{FIT} --table table.csv").status == 0
+    assert len(pd.read_csv("table.csv")) == 5
+    metric = "RecallAtPrecision:min_precision=0.5,confidence=0.8"
+    compared = result(
+        run(f"compare scores.csv labels.csv --cv 2 --metric {metric} --json")
+    )
+    assert "RCut" not in [row["name"] for row in compared["results"]]
 
 
 def test_fit_takes_parameters_and_writes_a_table(run, frames):

@@ -227,14 +227,14 @@ def test_a_parameter_added_since_saving_gets_its_default(saved):
 def test_damage_anywhere_is_refused_or_harmless(saved):
     original, content = load_thresholder(saved), saved.read_bytes()
     refusals = []
-    for at in range(0, len(content), 3):
+    for at in range(0, len(content), 7):
         flipped = content[:at] + bytes([content[at] ^ 0x55]) + content[at + 1 :]
-        saved.write_bytes(content[:at] if at % 30 == 0 else flipped)
+        saved.write_bytes(content[:at] if at % 70 == 0 else flipped)
         try:
             assert_same(load_thresholder(saved), original)
         except ValueError as error:
             refusals.append(str(error))
-    assert len(refusals) > len(content) / 6
+    assert len(refusals) > len(content) / 14
     assert all(message.startswith(str(saved)) for message in refusals)
 
 

@@ -19,7 +19,14 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sklearn_thresh import CSCut, MultiLabelThresholdClassifier, RCut, SCut, ThresNet
+from sklearn_thresh import (
+    AutoThresholder,
+    CSCut,
+    MultiLabelThresholdClassifier,
+    RCut,
+    SCut,
+    ThresNet,
+)
 from sklearn_thresh.model_selection import compare_thresholders
 from sklearn_thresh.plot import (
     ComparisonDisplay,
@@ -159,6 +166,13 @@ def test_comparison_draws_each_interval():
     again = ComparisonDisplay.from_predictions(y, predictions).results
     assert_allclose(again["gain"], results["gain"])
     assert_allclose(again["gain_high"], results["gain_high"], atol=0.03)
+
+
+def test_comparison_of_what_an_auto_thresholder_tried():
+    model = AutoThresholder([SCut(), RCut()], cv=2, random_state=0).fit(*make_data())
+    display = ComparisonDisplay.from_estimator(model)
+    dots = display.ax_.collections[1].get_offsets()[:, 0]
+    assert_allclose(dots, model.cv_results_["gain"])
 
 
 def test_in_a_comparison_a_zero_weight_is_a_dropped_row():
