@@ -25,7 +25,7 @@ def profiles(chances: sp.csr_array, rarity: Array) -> sp.csr_array:
     """Turn rows of chances into unit vectors, in which weak scores count too."""
     values = np.sqrt(chances.data) * rarity[chances.indices]
     kept = top_k(with_data(chances, values), _MAX_PROFILE)
-    return unit_rows(kept, kept.data)
+    return _on_grid(unit_rows(kept, kept.data))
 
 
 class Voters(NamedTuple):
@@ -49,7 +49,7 @@ class Voters(NamedTuple):
         cls, queries: sp.csr_array, y: sp.csr_array, weight: Array, rarity: Array
     ) -> "Voters":
         """Index rows by their `profiles` and their true labels."""
-        by_labels = unit_rows(y, rarity[y.indices]).T.tocsr()
+        by_labels = _on_grid(unit_rows(y, rarity[y.indices])).T.tocsr()
         return cls(queries.T.tocsr(), by_labels, y.astype(np.float32), weight)
 
     def poll(
@@ -74,6 +74,14 @@ class Voters(NamedTuple):
                 votes.append(shares @ self.y)
             features.append(np.log1p(total))
         return votes, features
+
+
+def _on_grid(vectors: sp.csr_array) -> sp.csr_array:
+    """Round unit vectors so that their products are exact, in any order of adding.
+
+    A row then has the same neighbours, whichever rows are predicted with it.
+    """
+    return with_data(vectors, np.rint(vectors.data * 2048) / 2048)
 
 
 def _similarities(

@@ -4,11 +4,12 @@ It has a few thousand weights, so a training step takes less time than a deep le
 framework needs to dispatch one.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from .._core.typing import Array
 
@@ -16,6 +17,7 @@ _BATCH_SIZE = 512
 _FEW_ENTRIES = 30_000
 # Precisions of the normal priors on the weights, so they matter less as data grows.
 _HIDDEN_PENALTY, _LINEAR_PENALTY = 15.0, 3.0
+_thread_pools = cache(ThreadpoolController)
 
 
 class Network(NamedTuple):
@@ -36,7 +38,9 @@ class Network(NamedTuple):
         result = np.empty(len(features), dtype=np.float32)
         for start in range(0, len(features), 4096):
             rows = slice(start, start + 4096)
-            result[rows] = self._forward(self._standardise(features[rows]))[-1]
+            # In single precision, the order of the rows would show in the last digit.
+            inputs = self._standardise(features[rows]).astype(np.float64)
+            result[rows] = self._forward(inputs)[-1]
         return result
 
     def _standardise(self, features: Array) -> Array:
@@ -98,7 +102,7 @@ def fit_network(
     mean, square = np.zeros((2, len(flat)), dtype=np.float32)
     waiting = np.empty(0, dtype=np.intp)
     # Threads cost more than they save on products this small.
-    with threadpool_limits(1, "blas"):
+    with _thread_pools().limit(limits=1, user_api="blas"):
         for step in range(1, n_steps + 1):
             if len(waiting) < size:
                 waiting = rng.permutation(n_entries)
