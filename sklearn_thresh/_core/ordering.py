@@ -10,6 +10,9 @@ import scipy.sparse as sp
 from .sparse import entry_positions, keep_entries, segment_blocks, segment_ids, spread
 from .typing import Array
 
+# For so few entries, such as one row's, the number of NumPy calls is what counts.
+FEW_ENTRIES = 256
+
 
 def descending_codes(values: Array) -> Array:
     """Map float32 values to uint32 codes that ascend as the values descend."""
@@ -55,10 +58,19 @@ def grouped_order(groups: Array, values: Array) -> Array:
 
 def segment_ranks(values: Array, indptr: Array) -> Array:
     """Rank values in each segment, 0 for the highest; ties go to the earlier entry."""
+    if len(values) <= FEW_ENTRIES:
+        return _few_ranks(segment_ids(indptr), values)
     ranks = np.empty(len(values), dtype=np.int32)
     for _, entries, bounds in segment_blocks(indptr):
         order = grouped_order(segment_ids(bounds), values[entries])
         ranks[entries][order] = np.arange(len(order)) - spread(bounds[:-1], bounds)
+    return ranks
+
+
+def _few_ranks(groups: Array, values: Array) -> Array:
+    order = np.lexsort((-values, groups))
+    groups, ranks = groups[order], np.empty(len(values), dtype=np.int32)
+    ranks[order] = np.arange(len(order)) - groups.searchsorted(groups)
     return ranks
 
 
@@ -69,6 +81,8 @@ def row_ranks(matrix: sp.csr_array) -> Array:
 
 def column_ranks(matrix: sp.csr_array) -> Array:
     """Rank each stored entry in its column, from 0; ties go to the earlier row."""
+    if matrix.nnz <= FEW_ENTRIES:
+        return _few_ranks(matrix.indices, matrix.data)
     columns = entry_positions(matrix).tocsc()
     ranks = np.empty(matrix.nnz, dtype=np.int32)
     ranks[columns.data] = segment_ranks(matrix.data[columns.data], columns.indptr)

@@ -54,7 +54,7 @@ def cut_by_label(scores: Scores, thresholds: Array) -> Decision:
     if entries.nnz < len(thresholds):
         reached = entries.data >= scores.rounded(thresholds[entries.indices])
     else:
-        reached = entries.data >= scores.rounded(thresholds)[entries.indices]
+        reached = entries.data >= scores.rounded(thresholds).take(entries.indices)
     return Decision(entries, reached)
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from .._core.ordering import descending_codes, grouped_order, values_of_codes
 from .._core.sparse import entry_blocks
@@ -30,6 +31,16 @@ def rank_entries(
     return Ranking(
         values[order], hits[order], None if weights is None else weights[order], indptr
     )
+
+
+def near_column_top(matrix: sp.csr_array, counts: Array) -> Array:
+    """Mark each column's `counts` highest entries, one more, and what ties with it."""
+    with np.errstate(over="ignore"):
+        values = matrix.data.astype(np.float32, copy=False)
+    no_hits = np.zeros(len(values), dtype=bool)
+    ranked, _, _, indptr = _rank_packed(matrix.indices, len(counts), values, no_hits)
+    last = np.minimum(indptr[:-1] + counts, indptr[1:] - 1).astype(np.intp)
+    return values >= ranked[last][matrix.indices]
 
 
 def _rank_packed(groups: Array, n_groups: int, values: Array, hits: Array) -> Ranking:

@@ -7,9 +7,11 @@ from .._core.decision import Decision, settled_by_limits
 from .._core.ordering import column_ranks
 from .._core.params import check_number
 from .._core.scores import Scores
+from .._core.sparse import BLOCK_ENTRIES, keep_entries
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._search.pool import Pool
+from .._search.ranking import near_column_top
 from .._search.sweep import best_cut
 from ..base import BaseThresholder
 from ..metrics._named import Metric
@@ -100,12 +102,20 @@ class PCut(BaseThresholder):
 
     def _multipliers_needed(self, entries: sp.csr_array) -> Array:
         """Return the lowest multiplier that selects each entry."""
-        quotas = (self.proportions_ * entries.shape[0])[entries.indices]
+        quotas = self.proportions_[entries.indices]
+        quotas *= entries.shape[0]
         # In float32, a quota that rounding left at 2.999... still admits three rows.
         with np.errstate(divide="ignore", over="ignore"):
             np.divide(column_ranks(entries) + 1, quotas, out=quotas)
             return quotas.astype(np.float32)
 
     def _decide(self, scores: Scores) -> Decision:
-        needed = self._multipliers_needed(scores.entries)
-        return Decision(scores.entries, needed <= np.float32(self.multiplier_))
+        entries, multiplier = scores.entries, np.float32(self.multiplier_)
+        if entries.nnz < BLOCK_ENTRIES:
+            return Decision(entries, self._multipliers_needed(entries) <= multiplier)
+        # Sorting values is far cheaper than ranking entries, so rank only the top.
+        quotas = self.multiplier_ * self.proportions_ * entries.shape[0]
+        selected = near_column_top(entries, 1.001 * quotas)
+        top = keep_entries(entries, selected)
+        selected[selected] = self._multipliers_needed(top) <= multiplier
+        return Decision(entries, selected)

@@ -34,7 +34,9 @@ def ranks_by_scipy(values, axis):
     return rankdata(-values, method="ordinal", axis=axis) - 1
 
 
-def test_ranks(cells):
+@pytest.mark.parametrize("few", [0, 1000])
+def test_ranks(cells, few, monkeypatch):
+    monkeypatch.setattr("sklearn_thresh._core.ordering.FEW_ENTRIES", few)
     values, stored = cells
     matrix, masked = dense_entries(values, stored), np.where(stored, values, -np.inf)
     assert_array_equal(row_ranks(matrix), ranks_by_scipy(masked, 1)[stored])

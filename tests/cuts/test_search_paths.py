@@ -6,6 +6,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
+from sklearn_thresh import PCut
 from sklearn_thresh._core.decision import settled_by_limits
 from sklearn_thresh._core.inputs import check_training_set
 from sklearn_thresh._search import sweep
@@ -99,3 +100,15 @@ def test_histogram(n_groups, weighted):
         expected = sp.coo_array((amounts, (groups, bins)), shape)
         found = sp.csr_array((found, cells.indices, cells.indptr), shape)
         assert_allclose(found.toarray(), expected.toarray())
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("multiplier", [0, 1, 1.7, 1e6])
+def test_ranking_only_the_top_keeps_the_proportions(shape, multiplier, monkeypatch):
+    z, y, _ = margins(100, [0, 0.03, 0.1, 0.5, 1])
+    z[:, 0] = 0
+    scores = SHAPES[shape](z)
+    cut = PCut(multiplier).fit(scores, y)
+    expected = cut.predict(scores)
+    monkeypatch.setattr("sklearn_thresh.cuts._pcut.BLOCK_ENTRIES", 1)
+    assert_array_equal(cut.predict(scores), expected)
