@@ -8,6 +8,7 @@ of one thread, the best of several runs.
 
 import argparse
 import time
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,6 +17,8 @@ from sklearn.metrics import precision_recall_curve
 from sklearn_thresh import CSCut, DSCut, PCut, RCut, SCut
 
 from ._common import best_time, load_split, print_row
+
+CALLS = 100
 
 
 def loop_thresholds(X, y):
@@ -52,23 +55,26 @@ def compare(title, X, y, columns, truth, repeats):
         for metric in "f1_macro", "f1_micro", "f1_micro_macro":
             cut = CSCut(metric=metric, shrinkage=shrinkage)
             if cut.get_params() != exact.get_params():
-                seconds = cpu_time(lambda cut=cut: cut.fit(X, y), repeats)
+                seconds = cpu_time(partial(cut.fit, X, y), repeats)
                 show(f"{metric}, shrinkage={shrinkage}", seconds)
 
 
+def predict_often(cut, row):
+    for _ in range(CALLS):
+        cut.predict(row)
+
+
 def one_row(X, y):
-    print_row("one row, microseconds", ["sparse row", "dense row", "all dense"])
-    X = sp.csr_array(X)
-    row = X[[0]]
+    print_row("one row, microseconds", ["sparse", "dense"])
+    X, y = X[:2000], y[:2000]
     for cut in SCut(), SCut(scaling="max"), CSCut(), RCut(), DSCut(), PCut():
-        cut.fit(X, y)
-        cases = (row, True), (row.toarray(), True), (row.toarray(), False)
-        cells = []
-        for scores, cut.sparse_output_ in cases:
-            calls = 200 * [scores]
-            seconds = cpu_time(lambda f=cut.predict, rows=calls: list(map(f, rows)), 3)
-            cells.append(round(1e6 * seconds / len(calls)))
-        print_row(f"  {cut!r}", cells)
+        name, cells = repr(cut), []
+        for row in X[[0]], X[[0]].toarray():
+            cut.set_params(sparse_output=sp.issparse(row)).fit(X, y)
+            cells.append(
+                round(1e6 * cpu_time(partial(predict_often, cut, row), 5) / CALLS)
+            )
+        print_row(f"  {name}", cells)
 
 
 def main():
