@@ -13,7 +13,18 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_thresh import CSCut, DSCut, PCut, RCut, SCut, ThresNet, ThresNetCSS
+from sklearn_thresh import (
+    AutoThresholder,
+    BatchCut,
+    ContextCut,
+    CSCut,
+    DSCut,
+    PCut,
+    RCut,
+    SCut,
+    ThresNet,
+    ThresNetCSS,
+)
 from sklearn_thresh.datasets import make_label_scores
 from sklearn_thresh.scorers import KNeighborsScorer
 
@@ -32,6 +43,9 @@ def strategies(n_ranks):
         "PCut": PCut(),
         "ThresNet": ThresNet(random_state=0),
         "ThresNetCSS": ThresNetCSS(random_state=0),
+        "ContextCut": ContextCut(random_state=0),
+        "BatchCut": BatchCut(random_state=0),
+        "AutoThresholder": AutoThresholder(random_state=0),
     }
 
 

@@ -19,9 +19,9 @@ from .._core.scores import Scores, check_scores
 from .._core.sparse import make_csr
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike, Seed
-from ..cuts import CSCut
 from ..metrics._named import Metric, check_metric
 from ..scorers import LabelScorer
+from ._auto import AutoThresholder
 from ._members import check_member, fit_member, squashed
 
 _SCORES = "The estimator's output"
@@ -54,7 +54,7 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
     top_k : int or None, default=None
         Keep only this many scores for each row, to save memory with many labels.
     n_jobs : int, default=None
-        Number of folds fitted at once.
+        Number of folds fitted at once, also by the default thresholder.
     random_state : int, RandomState or None, default=None
         Seed of the folds and of the default thresholder.
 
@@ -273,7 +273,9 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         """Return the unfitted thresholder, checked before the model's costly fits."""
         thresholder = self.thresholder
         if thresholder is None:
-            thresholder = CSCut()
+            thresholder = AutoThresholder(
+                n_jobs=self.n_jobs, random_state=self.random_state
+            )
         check_member(thresholder, "thresholder")
         thresholder = clone(thresholder)
         inner = final_estimator(thresholder)[1]

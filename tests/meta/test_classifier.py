@@ -25,7 +25,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_thresh import CSCut, MultiLabelThresholdClassifier, RCut, SCut
+from sklearn_thresh import (
+    AutoThresholder,
+    CSCut,
+    MultiLabelThresholdClassifier,
+    RCut,
+    SCut,
+)
 from sklearn_thresh.metrics import micro_macro_f1_score
 from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
 from sklearn_thresh.scorers import KNeighborsScorer, LabelScorer
@@ -270,3 +276,12 @@ def test_a_grid_search_over_tags(data):
     search = GridSearchCV(classifier(), {"thresholder": [SCut(99), CUT]}, cv=cv)
     assert search.fit(X, as_tags(y)).best_index_ == 1
     assert search.predict(X) == as_tags(classifier().fit(X, y).predict(X))
+
+
+def test_the_default_is_a_seeded_auto_thresholder_for_the_metric(data):
+    X, y = data
+    fitted = classifier(thresholder=None, cv=KFold(3), metric="f1_macro").fit(X, y)
+    auto = AutoThresholder(metric="f1_macro", random_state=0)
+    auto.fit(cross_val_predict(Ridge(), X, y, cv=3), y)
+    assert fitted.thresholder_.best_thresholder_.metric == "f1_macro"
+    assert_allclose(fitted.thresholder_.cv_results_["score"], auto.cv_results_["score"])

@@ -7,7 +7,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
 
-from sklearn_thresh import CSCut, EnsembleThresholder, PCut, SCut
+from sklearn_thresh import ContextCut, CSCut, EnsembleThresholder, PCut, SCut, ThresNet
 from sklearn_thresh.datasets import make_label_scores
 from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
 
@@ -151,3 +151,11 @@ def test_folds_may_come_from_a_generator():
     ensemble = EnsembleThresholder(CUT, cv=KFold(3).split(X)).fit(X, Y)
     expected = EnsembleThresholder(CUT, cv=KFold(3)).fit(X, Y)
     assert_array_equal(ensemble.validation_scores_, expected.validation_scores_)
+
+
+@pytest.mark.parametrize("member", [ContextCut(), ThresNet(8, max_iter=2)])
+def test_soft_vote_of_real_members(member):
+    ensemble = EnsembleThresholder(member, cv=2, voting="soft", threshold=0.4)
+    ensemble.set_params(random_state=0).fit(X, Y)
+    each = [sp.csr_array(m.predict_proba(X)).toarray() for m in ensemble.thresholders_]
+    assert_array_equal(ensemble.predict(X), np.mean(each, axis=0) >= 0.4)
