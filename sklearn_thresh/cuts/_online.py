@@ -13,7 +13,6 @@ from .._core.decision import Decision
 from .._core.fitting import atomic_fit
 from .._core.inputs import drop_unweighted
 from .._core.names import column_names, column_order, name_some
-from .._core.output import check_dense_size
 from .._core.params import check_number
 from .._core.scores import Scores, check_scores
 from .._core.targets import check_indicator
@@ -29,7 +28,6 @@ from ._cscut import CSCut
 
 # A row whose weight has faded to this share is forgotten altogether.
 _NEGLIGIBLE = 2.0**-20
-_BYTES_PER_BIN = 24
 
 
 class OnlineCut(BaseThresholder):
@@ -46,8 +44,8 @@ class OnlineCut(BaseThresholder):
     half_life : float, default=None
         The number of later rows after which a row counts half. None forgets nothing.
     n_bins : int or "auto", default="auto"
-        Bins for each label, of 24 bytes each (32 for float64 scores). "auto" is 1,024
-        for up to 1,024 labels, and then fewer, down to 16.
+        Bins for each label, settled by the first chunk. "auto" is 1,024 for up to 512
+        labels, and then fewer, down to 16.
     scaling : {"max", "sigmoid"}, default=None
         Applied to the scores first. "max" divides each row by its highest score.
     metric : str or objective, default="f1_micro_macro"
@@ -55,7 +53,8 @@ class OnlineCut(BaseThresholder):
     min_labels : int, default=0
         A row with fewer labels is filled up with its best-scored other ones.
     max_labels : int, default=None
-        A row with more labels keeps its best-scored ones.
+        A row with more labels keeps its best-scored ones. Both limits apply to the
+        predictions, and play no part in learning.
     sparse_output : bool or "auto", default="auto"
         Whether predictions are sparse; "auto" follows the first `y`.
 
@@ -124,6 +123,7 @@ class OnlineCut(BaseThresholder):
             data = self._check_chunk(X, y, sample_weight)
             self._absorb(self._summary_of(data), is_newer=True)
             self._check_target()
+            self._warn_of_unmet_target()
         return self
 
     def merge(self, other: "OnlineCut") -> Self:
@@ -147,6 +147,7 @@ class OnlineCut(BaseThresholder):
         with atomic_fit(self, reset=False):
             self._absorb(other, is_newer=False)
             self._check_target()
+            self._warn_of_unmet_target()
         return self
 
     @cached_property
@@ -187,10 +188,8 @@ class OnlineCut(BaseThresholder):
         return summary
 
     def _summarise(self, data: TrainingSet, objective: Objective) -> None:
-        automatic = min(max(2**20 // data.n_labels, 16), 1024)
+        automatic = min(max(2**19 // data.n_labels, 16), 1024)
         self.n_bins_ = automatic if self.n_bins == "auto" else int(self.n_bins)
-        shape = data.n_labels, self.n_bins_
-        check_dense_size(shape, _BYTES_PER_BIN, "Lower n_bins.")
         self.n_samples_seen_ = data.n_samples
         if self.half_life is not None:
             shares = 0.5 ** (np.arange(data.n_samples)[::-1] / self.half_life)
@@ -293,4 +292,3 @@ class OnlineCut(BaseThresholder):
             self._note_unmet(
                 self.metric._value(counts.pooled() if pooled else counts) <= 0
             )
-            self._warn_of_unmet_target()

@@ -57,13 +57,14 @@ def test_bins_hold_what_lies_between_their_bounds(scale):
     X, y = draw(500, SCALES[scale])
     model = streamed(OnlineCut(n_bins=12), X, y, 70)
     bins = sketch_of(model).bins(np.arange(4))
-    for label, lowest, highest, true, false in zip(*bins, strict=True):
+    for label, lowest, highest, weights in zip(*bins, strict=True):
         inside = (lowest <= X[:, label]) & (X[:, label] <= highest)
         assert {lowest, highest} <= set(X[:, label])
-        assert (true, true + false) == (y[inside, label].sum(), inside.sum())
-    assert (bins.true + bins.false).sum() == (
-        X.size if model.signed_ else (X > 0).sum()
-    )
+        assert (weights[1].sum(), weights.sum()) == (
+            y[inside, label].sum(),
+            inside.sum(),
+        )
+    assert bins.weights.sum() == (X.size if model.signed_ else (X > 0).sum())
 
 
 @pytest.mark.parametrize("scale", SCALES)
@@ -94,7 +95,7 @@ def test_any_scale_of_scores_keeps_the_batch_optimum(scale):
     assert best - 0.002 < found <= best + 1e-12
 
 
-@pytest.mark.parametrize("shrinkage", [0, 10])
+@pytest.mark.parametrize("shrinkage", [0, 10, "auto"])
 @pytest.mark.parametrize(
     "metric",
     ["f1_micro", "f1_macro", "f1_micro_macro", "jaccard_weighted", "hamming", FBeta(2)],
@@ -175,8 +176,9 @@ def test_forgetting_follows_drift():
 def test_forgotten_rows_give_their_bins_back():
     model = OnlineCut(half_life=20, n_bins=16).partial_fit(*draw(500, SCALES["huge"]))
     model.partial_fit(*draw(800))
-    assert sketch_of(model).highest[sketch_of(model).false > 0].max() <= 1
-    assert len(sketch_of(model).bins(np.arange(4)).labels) == 4 * 16
+    bins = sketch_of(model).bins(np.arange(4))
+    assert bins.highest.max() <= 1
+    assert len(bins.labels) == 4 * 16
 
 
 @pytest.mark.parametrize("objective", [RecallAtPrecision, PrecisionAtRecall])

@@ -22,19 +22,18 @@ class Bins(NamedTuple):
     labels : ndarray of int
     lowest, highest : ndarray
         The extreme scores in each bin.
-    true, false : ndarray
-        The weight of its true and of its false entries.
+    weights : ndarray of shape (n_bins, 2, n_folds)
+        The weight of its false and of its true entries, in each fold of the rows.
     """
 
     labels: Array
     lowest: Array
     highest: Array
-    true: Array
-    false: Array
+    weights: Array
 
-    def take(self, which: Array | slice) -> "Bins":
-        """Return some of the bins."""
-        return Bins(*(column[which] for column in self))
+    def take(self, which: Array) -> "Bins":
+        """Return the bins at some indices."""
+        return Bins._make(column.take(which, axis=0) for column in self)
 
     def joined(self, starts: Array) -> "Bins":
         """Make one bin of each run, from one of `starts` to the next."""
@@ -42,8 +41,7 @@ class Bins(NamedTuple):
             self.labels[starts],
             np.minimum.reduceat(self.lowest, starts),
             self.highest[starts],
-            np.add.reduceat(self.true, starts),
-            np.add.reduceat(self.false, starts),
+            np.add.reduceat(self.weights, starts),
         )
 
 

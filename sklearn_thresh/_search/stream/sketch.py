@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core.ordering import row_ranks
+from ..._core.output import check_dense_size
 from ..._core.sparse import (
     BLOCK_ENTRIES,
     entry_positions,
@@ -17,10 +18,14 @@ from ..._core.training import TrainingSet
 from ..._core.typing import Array
 from ...metrics._counts import Counts
 from ...metrics._objective import Objective
+from ..bins import row_hashes
+from ..validation import N_FOLDS
 from .bins import Bins, combine
 
 # Joining bins makes many temporaries; at this size they stay in the cache.
 _BLOCK = BLOCK_ENTRIES // 8
+# With more labels memory matters most. Whole bins then go to the folds of a search.
+_MAX_LABELS_WITH_FOLDS = 2**15
 
 
 class Sketch(NamedTuple):
@@ -28,8 +33,10 @@ class Sketch(NamedTuple):
 
     Attributes
     ----------
-    lowest, highest, true, false : ndarray of shape (n_labels, n_bins)
-        As in `Bins`. A place without weight is empty.
+    lowest, highest : ndarray of shape (n_labels, n_bins)
+    weights : ndarray of shape (n_labels, n_bins, 2, n_folds)
+        As in `Bins`. A place without weight is empty. The folds are those by which the
+        shrinkage would be chosen on the rows themselves.
     positives : ndarray of shape (n_labels,)
         Weight of the true rows, scored or not.
     total : float
@@ -38,8 +45,7 @@ class Sketch(NamedTuple):
 
     lowest: Array
     highest: Array
-    true: Array
-    false: Array
+    weights: Array
     positives: Array
     total: float
 
@@ -47,68 +53,81 @@ class Sketch(NamedTuple):
     def of(cls, data: TrainingSet, objective: Objective, n_bins: int) -> "Sketch":
         """Summarise rows. Only an objective averaged over rows affects the result."""
         entries = data.scores.entries
-        true, false = data.hits, ~data.hits
-        if objective._by_row:
-            true, false = _gains_and_losses(data, objective)
-        weights = data.entry_weights(entries)
+        n_folds = N_FOLDS if data.n_labels <= _MAX_LABELS_WITH_FOLDS else 1
+        shape = data.n_labels, n_bins, 2, n_folds
+        check_dense_size(shape, itemsize=8, advice="Lower n_bins.")
+        lowest, highest = (np.zeros(shape[:2], entries.dtype) for _ in range(2))
+        sketch = cls(
+            lowest, highest, np.zeros(shape), data.positives, data.total_weight
+        )
 
-        dtypes = entries.dtype, entries.dtype, np.float64, np.float64
-        tables = [np.zeros((data.n_labels, n_bins), dtype) for dtype in dtypes]
+        hits, amounts = data.hits, data.entry_weights(entries)
+        if objective._by_row:
+            gains = _gains(data, objective)
+            hits, amounts = (
+                gains > 0,
+                np.abs(gains if amounts is None else gains * amounts),
+            )
+        folds = spread((row_hashes(entries) % n_folds).astype(np.uint8), entries.indptr)
         columns = entry_positions(entries).tocsc()
         for labels, block, indptr in segment_blocks(columns.indptr, _BLOCK):
             at = columns.data[block]
-            scores, weight = entries.data[at], 1.0 if weights is None else weights[at]
-            owners = segment_ids(indptr) + labels.start
-            bins = Bins(owners, scores, scores, true[at] * weight, false[at] * weight)
-            _store(combine([bins.take(bins.true + bins.false > 0)], n_bins), tables)
-        return cls._make([*tables, data.positives, data.total_weight])
+            weights = np.zeros((len(at), 2, n_folds))
+            places = np.arange(len(at)), hits[at].view(np.uint8), folds[at]
+            weights[places] = 1 if amounts is None else amounts[at]
+            scores = entries.data[at]
+            bins = Bins(segment_ids(indptr) + labels.start, scores, scores, weights)
+            if amounts is not None:
+                bins = bins.take(np.flatnonzero(amounts[at]))
+            sketch._store(combine([bins], n_bins))
+        return sketch
 
     def bins(self, labels: Array) -> Bins:
         """List the filled bins of some labels, given in ascending order."""
-        n_bins = self.true.shape[1]
-        filled = np.flatnonzero(self.true[labels] + self.false[labels] > 0)
-        owners = labels[filled // n_bins]
-        at = owners * n_bins + filled % n_bins
-        return Bins(owners, *(table.take(at) for table in self[:4]))
+        rows, places = np.einsum("lbtf->lb", self.weights[labels]).nonzero()
+        owners = labels[rows]
+        return Bins(owners, *(table[owners, places] for table in self[:3]))
 
     def merged(self, other: "Sketch") -> "Sketch":
         """Return the sketch of the rows of both, with as many bins as this one."""
-        n_bins = self.true.shape[1]
+        n_labels, n_bins = self.lowest.shape
         dtype = np.result_type(self.lowest, other.lowest)
-        lowest, highest = self.lowest.astype(dtype), self.highest.astype(dtype)
-        tables = [lowest, highest, self.true.copy(), self.false.copy()]
-        changed = np.flatnonzero(other.true.any(axis=1) | other.false.any(axis=1))
+        merged = Sketch(
+            self.lowest.astype(dtype),
+            self.highest.astype(dtype),
+            self.weights.copy(),
+            self.positives + other.positives,
+            self.total + other.total,
+        )
+        changed = np.flatnonzero(other.weights.reshape(n_labels, -1).any(axis=1))
         step = max(_BLOCK // n_bins, 1)
         for start in range(0, len(changed), step):
             labels = changed[start : start + step]
-            for table in tables:
+            for table in merged[:3]:
                 table[labels] = 0
-            _store(combine([self.bins(labels), other.bins(labels)], n_bins), tables)
-        sums = self.positives + other.positives, self.total + other.total
-        return Sketch._make([*tables, *sums])
+            merged._store(combine([self.bins(labels), other.bins(labels)], n_bins))
+        return merged
 
     def faded(self, share: float, negligible: float) -> "Sketch":
         """Keep a share of every weight, and free the bins that become negligible."""
-        weights = [share * each for each in self[2:-1]]
-        for each in weights:
+        weights, positives = share * self.weights, share * self.positives
+        for each in weights, positives:
             each[each < negligible] = 0
-        return Sketch._make([self.lowest, self.highest, *weights, share * self.total])
+        return Sketch(self.lowest, self.highest, weights, positives, share * self.total)
 
     def reordered(self, labels: Array) -> "Sketch":
         """Return the labels in another order."""
         return Sketch._make([*(each[labels] for each in self[:-1]), self.total])
 
-
-def _store(bins: Bins, tables: list[Array]) -> None:
-    starts = np.flatnonzero(np.diff(bins.labels, prepend=-1))
-    places = np.arange(len(bins.labels))
-    places -= spread(starts, np.append(starts, len(places)))
-    at = bins.labels.astype(np.intp) * tables[0].shape[1] + places
-    for table, column in zip(tables, bins[1:], strict=True):
-        table.put(at, column)
+    def _store(self, bins: Bins) -> None:
+        starts = np.flatnonzero(np.diff(bins.labels, prepend=-1))
+        places = np.arange(len(bins.labels))
+        places -= spread(starts, np.append(starts, len(places)))
+        for table, column in zip(self[:3], bins[1:], strict=True):
+            table[bins.labels, places] = column
 
 
-def _gains_and_losses(data: TrainingSet, objective: Objective) -> tuple[Array, Array]:
+def _gains(data: TrainingSet, objective: Objective) -> Array:
     """Return how each entry changes its row's value, if all higher ones are selected.
 
     Unlike the rows' values, these changes can be added up for each label.
@@ -122,5 +141,4 @@ def _gains_and_losses(data: TrainingSet, objective: Objective) -> tuple[Array, A
     positives = spread(np.diff(data.y.indptr), entries.indptr)
     after = Counts(tp, ranks + 1, positives, data.n_labels)
     before = after._replace(tp=tp - data.hits, predicted=ranks)
-    change = objective._value(after) - objective._value(before)
-    return np.maximum(change, 0), np.maximum(-change, 0)
+    return objective._value(after) - objective._value(before)

@@ -21,8 +21,8 @@ class StandIn:
     Attributes
     ----------
     data : TrainingSet
-        A false row and a true row at the middle of each bin, and for each label a true
-        row without a score.
+        For each fold, a false and a true row at the middle of each bin. For each label,
+        a true row without a score.
     objective : Objective
         What to maximise on `data`.
     """
@@ -35,23 +35,23 @@ class StandIn:
         self.bins = bins = sketch.bins(np.arange(n_labels))
         middles = bins.lowest + (bins.highest / 2 - bins.lowest / 2)
         self.middles = middles.astype(precision).astype(middles.dtype)
-        unscored = sketch.positives - np.bincount(bins.labels, bins.true, n_labels)
-        missed = np.flatnonzero(unscored > 1e-9 * sketch.positives)
         # Bins for an objective over rows hold gains and losses, which simply add up.
         self.objective = Cost() if objective._by_row else objective
 
-        false, true = np.flatnonzero(bins.false), np.flatnonzero(bins.true)
-        scored = np.concatenate([false, true])
-        weight = np.concatenate([bins.false[false], bins.true[true], unscored[missed]])
-        if len(weight) == 0:
-            weight = np.ones(1)
-        rows = np.arange(len(weight) + 1)
-        starts = rows.clip(max=len(scored))
-        X = make_csr(self.middles[scored], bins.labels[scored], starts, n_labels)
-        labels = np.concatenate([bins.labels[true], missed])
-        starts = (rows - len(false)).clip(0, len(labels))
-        y = make_csr(np.ones(len(labels), dtype=np.int32), labels, starts, n_labels)
-        self.data = TrainingSet(Scores(X, signed, precision), y, weight)
+        is_true, at, folds = bins.weights.swapaxes(0, 1).nonzero()
+        weight, labels = bins.weights[at, is_true, folds], bins.labels[at]
+        unscored = sketch.positives - np.bincount(labels, weight * is_true, n_labels)
+        missed = np.flatnonzero(unscored > 1e-9 * sketch.positives)
+        # The last row is empty, and makes sure that there is one.
+        weight = np.concatenate([weight, unscored[missed], [sketch.total]])
+        rows, n_false = np.arange(len(weight) + 1), len(at) - is_true.sum()
+        X = make_csr(self.middles[at], labels, rows.clip(max=len(at)), n_labels)
+        true = np.concatenate([labels[n_false:], missed])
+        starts = (rows - n_false).clip(0, len(true))
+        y = make_csr(np.ones(len(true), dtype=np.int32), true, starts, n_labels)
+        has_folds = sketch.weights.shape[-1] > 1
+        groups = np.pad(folds, (0, len(missed) + 1)) if has_folds else None
+        self.data = TrainingSet(Scores(X, signed, precision), y, weight, groups)
 
     def between_bins(self, thresholds: Array) -> Array:
         """Move the thresholds that fall inside a bin to the gap that they stand for."""
@@ -70,10 +70,10 @@ class StandIn:
 
     def counts(self, thresholds: Array) -> Counts:
         """Count each label's selected entries."""
-        bins = self.bins.take(self._selected(thresholds))
-        tp, fp = (
+        bins = self.bins.take(np.flatnonzero(self._selected(thresholds)))
+        fp, tp = (
             np.bincount(bins.labels, weight, len(thresholds))
-            for weight in (bins.true, bins.false)
+            for weight in bins.weights.sum(axis=2).T
         )
         return Counts(tp, tp + fp, self.sketch.positives, self.sketch.total)
 
