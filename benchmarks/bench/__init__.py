@@ -1,0 +1,1 @@
+"""Time, memory and test F1 beside the peers: `make bench`."""
