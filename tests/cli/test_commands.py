@@ -253,3 +253,21 @@ def test_predict_answers_before_its_input_ends_and_stops_with_its_reader(model):
         finally:
             feed.kill()
             process.kill()
+
+
+def test_ctrl_c_leaves_the_earlier_output(run, write, model, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sklearn_thresh.cli._output.csv_bytes", interrupt)
+    outcome = run(f"predict model.npz scores.csv -o {write('out.csv', 'earlier')}")
+    assert (outcome.status, outcome.err) == (130, "sklearn-thresh: interrupted\n")
+    assert Path("out.csv").read_text() == "earlier"
+    assert not list(Path().glob(".*"))
+
+
+def test_without_the_extra_the_error_names_it(run, monkeypatch):
+    for name in ("_predict", "_output"):
+        monkeypatch.delitem(sys.modules, f"sklearn_thresh.cli.{name}", raising=False)
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert "'cli' extra" in run("predict model.npz scores.csv").err

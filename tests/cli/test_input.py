@@ -331,7 +331,7 @@ def test_reads_what_pandas_writes(seed):
     )
     dataset = read("s.csv", "l.csv")
     assert (dataset.names, dataset.ids) == (list(scores.columns), list(ids))
-    assert_allclose(dataset.X, scores, rtol=1e-14)
+    assert_allclose(dataset.X, scores, rtol=0, atol=1e-14)
     assert_array_equal(dataset.y.toarray(), labels)
 
 
