@@ -177,7 +177,9 @@ class BaseNet(BaseThresholder):
             data = replace(data, weight=weight if np.ptp(weight) else None)
         train = valid = data
         if self.early_stopping or self.threshold == "auto":
-            rows = holdout_split(data.y, self.validation_fraction, data.groups, seed)
+            # Stratifying would keep the rarest labels out of the validation rows.
+            blank = sp.csr_array((data.n_samples, 1), dtype=np.int32)
+            rows = holdout_split(blank, self.validation_fraction, data.groups, seed)
             if len(rows[1]):
                 train, valid = map(data.take, rows)
         fixed = None if self.threshold == "auto" else float(logit(self.threshold))

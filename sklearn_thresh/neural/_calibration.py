@@ -21,12 +21,13 @@ from .._core.sparse import (
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ._inputs import as_float32, scored_labels
-from ._residual import MAX_ENTRIES, Residual, fit_logistic, sample_rows
+from ._residual import Residual, fit_logistic, sample_rows
 
 Calibration: TypeAlias = dict[str, Any]
+# Some scores, their levels, and the least that a row's top level counts as.
+Knots: TypeAlias = tuple[Array, Array, float]
 
-# Quantiles that grow denser toward the top scores, among which the cut falls.
-_LEVELS = np.arange(0, 8.01, 0.25)
+_FEW_ENTRIES = 30_000
 # A label's usual level when true starts from so many rows at that of all labels.
 _PRIOR_ROWS = 3
 
@@ -40,10 +41,10 @@ def fit_calibration(
     a quadratic logistic model of a few descriptions of the entry.
     """
     scored = scored_labels(parts)
-    rows = sample_rows(scored, rng)
+    rows = sample_rows(scored, data.y, rng)
     sample, sample_parts = data.take(rows), [part.take(rows) for part in parts]
     state: Calibration = {
-        "knots": [_find_knots(part.entries.data) for part in sample_parts],
+        "knots": [_find_knots(part.entries) for part in sample_parts],
         "positives": data.positives.astype(np.float32),
         "unscored": _unscored_logits(data, scored),
         "fitted_on": _fingerprint(data),
@@ -78,12 +79,12 @@ def fit_calibration(
 
 def _chances_to_keep(features: Array, hits: Array) -> Array:
     """Thin out the entries that are plainly false, since they teach little."""
-    if len(hits) < MAX_ENTRIES / 5 or not hits.any():
+    if len(hits) < _FEW_ENTRIES or not hits.any():
         return np.ones(len(hits))
     # Least squares gives a rough probability; the features are centred.
     gram = features @ features.T + np.eye(len(features))
     rough = hits.mean() + np.linalg.solve(gram, features @ hits) @ features
-    return np.where(hits, 1, np.clip(4 * rough, 0.05, 1))
+    return np.where(hits, 1, np.clip(4 * rough, _FEW_ENTRIES / 4 / len(hits), 1))
 
 
 def calibrate(
@@ -139,7 +140,8 @@ def _describe(
             columns = np.pad(columns, [(0, 0), (0, 1)])[:, places]
         totals = state["totals"][index].take(entries.indices, axis=1)
         if seen is not None:
-            totals = np.maximum(totals - own * _tallies(*columns[:2], hits), 0)
+            own_tallies = own * _tallies(columns[0], columns[1], hits)
+            totals = np.maximum(totals - own_tallies, 0)
         shares, true_shares, n_true, true_levels = totals
         usual = true_levels + _PRIOR_ROWS * state["true_levels"][index]
         usual /= n_true + _PRIOR_ROWS
@@ -152,7 +154,7 @@ def _tallies(share: Array, level: Array, hits: Array) -> Array:
     return np.array([share, share * hits, (share > 0) & hits, level * hits])
 
 
-def _label_totals(entries: sp.csr_array, knots: Array, data: TrainingSet) -> Array:
+def _label_totals(entries: sp.csr_array, knots: Knots, data: TrainingSet) -> Array:
     totals = np.zeros((4, data.n_labels))
     for rows, _, _ in segment_blocks(entries.indptr, 8 * BLOCK_ENTRIES):
         block, seen = entries[rows], data.take(np.arange(rows.start, rows.stop))
@@ -162,28 +164,34 @@ def _label_totals(entries: sp.csr_array, knots: Array, data: TrainingSet) -> Arr
     return totals.astype(np.float32)
 
 
-def _describe_scores(entries: sp.csr_array, knots: Array) -> Array:
+def _describe_scores(entries: sp.csr_array, knots: Knots) -> Array:
     level, top, share = _row_shares(entries, knots)
     total = segment_reduce(np.add, np.expm1(level), entries.indptr)
     closeness = 1 / np.sqrt(1.0 + row_ranks(entries))
-    total = spread(np.log1p(total), entries.indptr)
+    total = np.maximum(spread(np.log1p(total), entries.indptr), top)
     return np.array([share, level, top, total, closeness], dtype=np.float32)
 
 
-def _row_shares(entries: sp.csr_array, knots: Array) -> tuple[Array, Array, Array]:
+def _row_shares(entries: sp.csr_array, knots: Knots) -> tuple[Array, Array, Array]:
     """Return each entry's level, its row's top level, and its share of that top."""
-    level = np.interp(as_float32(entries.data), *knots).astype(np.float32)
-    top = spread(segment_reduce(np.maximum, level, entries.indptr), entries.indptr)
+    scores, levels, floor = knots
+    level = np.interp(as_float32(entries.data), scores, levels).astype(np.float32)
+    tops = segment_reduce(np.maximum, level, entries.indptr)
+    # Without a floor, every label of a blank row would look like a row's best.
+    top = spread(np.maximum(tops, floor), entries.indptr)
     return level, top, np.exp(level - top)
 
 
-def _find_knots(values: Array) -> Array:
+def _find_knots(entries: sp.csr_array) -> Knots:
     """Tabulate a score's level: minus the log of the share of scores above it."""
-    quantiles = (
-        np.quantile(as_float32(values), -np.expm1(-_LEVELS)) if len(values) else [0]
-    )
+    values = as_float32(entries.data) if entries.nnz else np.zeros(1)
+    # These quantiles grow denser toward the top scores, among which the cut falls.
+    levels = np.arange(0, max(8.01, np.log1p(len(values) / 40)), 0.25)
+    quantiles = np.quantile(values, -np.expm1(-levels))
     distinct, first = np.unique(quantiles, return_index=True)
-    return np.array([distinct, _LEVELS[first]])
+    tops = segment_reduce(np.maximum, entries.data, entries.indptr, empty=-np.inf)
+    low_top = np.quantile(as_float32(tops), 0.02, method="lower")
+    return distinct, levels[first], float(np.interp(low_top, distinct, levels[first]))
 
 
 def _unscored_logits(data: TrainingSet, scored: sp.csr_array) -> Array:

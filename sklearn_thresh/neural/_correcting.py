@@ -150,7 +150,7 @@ class CorrectingNet(EmbeddingNet):
         """Become the cut, refitted on all rows, with a silent network beside it."""
         merged = self._for_cut(data)
         self.cut_ = fit_cut(cut, merged)
-        sample = merged.take(sample_rows(merged.scores.entries, rng))
+        sample = merged.take(sample_rows(merged.scores.entries, merged.y, rng))
         reach = reach_of(self.cut_, sample.scores)
         gain, intercept = fit_slope(self.cut_, sample, reach)
         self._use_margins(gain, intercept, reach, _NEVER)

@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 
 from .._core.typing import Array
 
-# As many as a fit of a few dozen shared coefficients needs.
-MAX_ENTRIES = 150_000
+# A few dozen shared coefficients need so many entries, and so many true ones.
+_ENTRIES, _TRUE_ENTRIES, _MAX_ENTRIES = 150_000, 5000, 2_000_000
 
 
 class Residual(NamedTuple):
@@ -39,8 +39,11 @@ def fit_logistic(features: Array, hits: Array, weight: Array | None) -> Array:
     return np.append(model.coef_, model.intercept_)
 
 
-def sample_rows(entries: sp.csr_array, rng: np.random.Generator) -> Array:
-    """Draw rows that hold about `MAX_ENTRIES` entries."""
-    n_rows = entries.shape[0]
-    size = int(np.ceil(n_rows * min(1, MAX_ENTRIES / max(entries.nnz, 1))))
+def sample_rows(
+    entries: sp.csr_array, y: sp.csr_array, rng: np.random.Generator
+) -> Array:
+    """Draw enough rows for a logistic model of the entries."""
+    n_rows, n_entries = entries.shape[0], max(entries.nnz, 1)
+    share = max(_ENTRIES / n_entries, _TRUE_ENTRIES / max(y.nnz, 1))
+    size = int(np.ceil(n_rows * min(share, _MAX_ENTRIES / n_entries, 1)))
     return np.sort(rng.choice(n_rows, size, replace=False))

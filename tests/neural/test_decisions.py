@@ -129,3 +129,19 @@ def test_rows_of_a_warm_start_are_not_taken_out_of_counts_that_lack_them():
     state = fit_calibration([old.scores], old, np.random.default_rng(0))
     found, expected = (calibrate(state, [new.scores], seen) for seen in (new, None))
     assert_array_equal(found.scored.data, expected.scored.data)
+
+
+def test_a_blank_row_is_not_flooded_with_labels():
+    X, y = calibrated(300, 200, mean=-6)
+    data = check_training_set(X, y)
+    state = fit_calibration([data.scores], data, np.random.default_rng(0))
+    blank = check_training_set(np.full((1, 200), np.median(X)), y[:1])
+    assert expit(calibrate(state, [blank.scores]).scored.data).sum() < 2
+
+
+def test_validation_rows_hold_their_share_of_the_rarest_labels():
+    # Half of the rows have a label of their own, which their scores miss.
+    y = np.hstack([np.ones((400, 1)), np.eye(400, 200)])
+    X = y * (np.arange(201) == 0)
+    net = ThresNetCSS(metric="f1_micro", embedding_dim=2, max_iter=0, random_state=0)
+    assert net.fit(X, y).cut_score_ == pytest.approx(0.8, abs=0.05)
