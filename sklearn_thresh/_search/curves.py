@@ -107,33 +107,32 @@ class _PointFinder:
     def last_without(self, labels: Array, values: Array) -> Array:
         """Return for each entry the last point of its label that leaves it out."""
         points = np.empty(len(values), dtype=self.last_before_slot.dtype)
+        too_early = np.empty(len(values), dtype=bool)
         for block in entry_blocks(len(values)):
-            points[block] = self._search(labels[block], values[block])
+            part = values[block]
+            slots = self._slots(labels[block].astype(np.intp), _prefixes(part))
+            found = self.last_before_slot.take(slots).astype(np.intp)
+            found += part < self.next_cuts.take(found)
+            np.less(part, self.next_cuts.take(found), out=too_early[block])
+            points[block] = found
+        rest = np.flatnonzero(too_early)
+        for block in entry_blocks(len(rest)):
+            at = rest[block]
+            slots = self._slots(labels[at], _prefixes(values[at]))
+            points[at] = self._bisect(values[at], points[at] + 1, slots)
         return points
 
-    def _search(self, labels: Array, values: Array) -> Array:
-        slots = self._slots(labels.astype(np.intp), _prefixes(values))
-        points = self.last_before_slot.take(slots).astype(np.intp)
-        points += values < self.next_cuts.take(points)
-
-        # Bisect for the few that lie below more than one of their slot's cuts.
-        rest = np.flatnonzero(values < self.next_cuts.take(points))
-        low, high = points[rest] + 1, self.last_before_slot.take(slots[rest] + 1)
-        values = values[rest]
-        while len(rest):
-            middle = (low + high) >> 1
-            is_out = values < self.next_cuts.take(middle)
-            low += is_out * (middle + 1 - low)
-            high = middle + is_out * (high - middle)
-            points[rest] = low
-            open_ = np.flatnonzero(low < high)
-            rest, low, high, values = (
-                rest[open_],
-                low[open_],
-                high[open_],
-                values[open_],
-            )
-        return points
+    def _bisect(self, values: Array, low: Array, slots: Array) -> Array:
+        """Go on for the few that lie below more than one of their slot's cuts."""
+        low, high = low.astype(np.intp), self.last_before_slot[slots + 1]
+        pending = np.flatnonzero(low < high)
+        while len(pending):
+            middle = (low[pending] + high[pending]) >> 1
+            is_out = values[pending] < self.next_cuts[middle]
+            low[pending[is_out]] = middle[is_out] + 1
+            high[pending[~is_out]] = middle[~is_out]
+            pending = pending[low[pending] < high[pending]]
+        return low
 
     def _slots(self, labels: Array, prefixes: Array) -> Array:
         slots = self.n_slots.take(labels)
