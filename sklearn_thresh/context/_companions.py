@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.ordering import row_ranks, top_k
+from .._core.ordering import top_k
 from .._core.output import stack_rows
 from .._core.sparse import (
     keep_entries,
@@ -15,32 +15,26 @@ from .._core.sparse import (
     with_data,
 )
 from .._core.typing import Array
-from ._rows import below_best, row_sums, unit_rows, values_at
+from ._rows import below_best, product_terms, row_sums, top_entries, unit_rows
 
-_MAX_COMPANIONS = 100
-_MAX_WITNESSES = 24
+_MAX_COMPANIONS = 64
+_MAX_LINKS = 2000
+_MAX_WITNESSES = 20
 
 
 class Companions(NamedTuple):
-    """Sparse tables from a witness, a likely label of the row, to other labels.
+    """How often labels come together. A witness is a likely label of the row.
 
     Attributes
     ----------
-    implies, implies_squared : csr_array of shape (n_labels, n_labels)
-        P(label | witness), and its square, in which one strong link outweighs many.
-    usual : csr_array of shape (n_labels, n_labels)
-        Each column is the direction of the label sets that hold that label.
-    needed : csr_array of shape (n_labels, n_labels)
-        P(witness | label) squared: whose absence counts against the label.
-    table : ndarray of shape (n_labels, 3)
-        The label's prior, the sum of its column in `needed`, and its mean number of
-        companions.
+    counts : csr_array of shape (n_labels, n_labels)
+        Rows that hold both labels, where one is among the other's usual companions.
+    table : ndarray of shape (n_labels, 5)
+        The label's smoothed count and its prior; the length of its companions' counts,
+        scaled by rarity; and the sums of P(companion | label) squared and plain.
     """
 
-    implies: sp.csr_array
-    implies_squared: sp.csr_array
-    usual: sp.csr_array
-    needed: sp.csr_array
+    counts: sp.csr_array
     table: Array
 
     @classmethod
@@ -48,53 +42,65 @@ class Companions(NamedTuple):
         """Count the pairs of true labels."""
         holders = with_data(y, spread(weight, y.indptr)).T.tocsr()
         positives = row_sums(holders.data, holders.indptr)
-        pairs = _strongest_links(holders, y.astype(np.float32))
-        chances = pairs.data / spread(positives + 1.5, pairs.indptr)
-        implies, squared = with_data(pairs, chances), with_data(pairs, chances**2)
-        usual = _strongest_links(holders, unit_rows(y, rarity[y.indices]))
-        lengths = np.sqrt(row_sums(usual.data**2, usual.indptr)) + 0.3
-        usual.data /= spread(lengths, usual.indptr)
-        sums = (row_sums(each.data, pairs.indptr) for each in (squared, implies))
-        prior = (positives + 0.5) / (weight.sum() + 1)
-        table = np.stack([prior, *sums], axis=1, dtype=np.float32)
-        return cls(implies, squared, usual.T.tocsr(), squared.T.tocsr(), table)
-
-    def features(self, chances: sp.csr_array, rarity: Array) -> list[Array]:
-        """Describe entries that hold each label's chance."""
-        is_witness = row_ranks(chances) < _MAX_WITNESSES
-        witnesses = keep_entries(chances, is_witness)
-        direction = unit_rows(witnesses, witnesses.data * rarity[witnesses.indices])
-        products = [
-            witnesses @ self.implies,
-            with_data(witnesses, witnesses.data**2) @ self.implies_squared,
-            direction @ self.usual,
-            witnesses @ self.needed,
+        usual = _usual_companions(holders, y.astype(np.float32))
+        chances = usual.data / spread(positives + 1.5, usual.indptr)
+        scaled = usual.data * rarity[usual.indices]
+        statistics = [
+            positives + 1.5,
+            (positives + 0.5) / (weight.sum() + 1),
+            np.sqrt(row_sums(scaled**2, usual.indptr)) + 0.5 * rarity.mean(),
+            row_sums(chances**2, usual.indptr),
+            row_sums(chances, usual.indptr),
         ]
-        implied, strongly, cosine, present = values_at(products, chances)
-        prior, needed, n_companions = self.table.take(chances.indices, axis=0).T
-        total = spread(row_sums(witnesses.data, witnesses.indptr), chances.indptr)
-        implied /= total - chances.data * is_witness + 0.05
+        counts = top_k(usual.maximum(usual.T), _MAX_LINKS)
+        return cls(counts, np.stack(statistics, axis=1, dtype=np.float32))
+
+    def features(
+        self, candidates: sp.csr_array, chances: Array, rarity: Array
+    ) -> list[Array]:
+        """Describe the candidates, given their chances so far."""
+        kept, indptr = top_entries(chances, candidates.indptr, _MAX_WITNESSES)
+        witnesses, belief = candidates.indices[kept], chances[kept]
+        source, pair, target = product_terms(witnesses, indptr, self.counts, candidates)
+        together = self.counts.data.take(pair)
+
+        def total(per_witness: Array, per_pair: Array) -> Array:
+            return np.bincount(
+                target, per_witness.take(source) * per_pair, len(chances)
+            )
+
+        size, prior, length, needed, n_companions = self.table[candidates.indices].T
+        others = spread(row_sums(belief, indptr), candidates.indptr)
+        others[kept] -= belief
+        share, squared = belief / size[kept], together * together
+        # P(label | witness), averaged; then squared, so that one strong link counts.
+        implied = total(share, together) / (others + 0.05)
+        strongly = total(share**2, squared)
+        direction = unit_rows(belief * rarity[witnesses], indptr)
+        cosine = total(direction * rarity[witnesses], together) / length
+        # A label is doubtful where the companions that it seldom lacks are absent.
+        present = total(belief, squared) / size**2
         return [
             np.log(implied + 0.002),
             np.log(implied / prior + 0.1),
             np.log(strongly + 1e-5),
             cosine,
             np.log(cosine + 0.01),
-            below_best(cosine, chances.indptr),
+            below_best(cosine, candidates.indptr),
             present / (needed + 0.05),
-            np.sqrt((needed - present).clip(min=0)),
+            np.sqrt(np.maximum(needed - present, 0)),
             np.log(needed + 0.01),
             np.log1p(n_companions),
         ]
 
 
-def _strongest_links(holders: sp.csr_array, label_sets: sp.csr_array) -> sp.csr_array:
-    """Sum the label sets that hold each label; keep the top other labels of each."""
+def _usual_companions(holders: sp.csr_array, y: sp.csr_array) -> sp.csr_array:
+    """Count each label's most frequent companions, a few labels at a time."""
     blocks = []
     for labels, _, _ in segment_blocks(holders.indptr, 2**15):
-        sums = holders[labels] @ label_sets
-        is_other = sums.indices != segment_ids(sums.indptr) + labels.start
-        blocks.append(top_k(keep_entries(sums, is_other), _MAX_COMPANIONS))
-    links = stack_rows(blocks)
-    links.sort_indices()
-    return links
+        counts = holders[labels] @ y
+        is_other = counts.indices != segment_ids(counts.indptr) + labels.start
+        blocks.append(top_k(keep_entries(counts, is_other), _MAX_COMPANIONS))
+    usual = stack_rows(blocks)
+    usual.sort_indices()
+    return usual

@@ -19,20 +19,13 @@ from scipy.special import expit
 from .._core.ordering import top_k
 from .._core.output import stack_rows
 from .._core.scores import Scores
-from .._core.sparse import (
-    entry_positions,
-    keep_entries,
-    segment_ids,
-    segment_reduce,
-    spread,
-    with_data,
-)
+from .._core.sparse import make_csr, segment_reduce, spread, with_data
 from .._core.typing import Array
 from ._companions import Companions
-from ._neighbors import Voters, profiles
+from ._neighbors import Poll, Voters, profiles
 from ._network import Network
 from ._records import Records
-from ._rows import values_at
+from ._rows import top_entries
 from ._scale import ScoreScale
 
 BLOCK_ROWS = 1024
@@ -89,28 +82,27 @@ class ContextModel(NamedTuple):
         """Return the candidates, and their features: first, the log-odds so far."""
         of_score = self.scale.features(entries)
         log_odds = shared_log_odds(self.reader, of_score)
-        queries = profiles(with_data(entries, to_chances(log_odds)), self.rarity)
-        votes, of_row = self.voters.poll(queries, barred)
+        queries = profiles(entries, to_chances(log_odds), self.rarity)
+        poll = self.voters.poll(queries, barred)
 
-        candidates, source, is_proposed = self._add_proposals(entries, votes, of_score)
+        candidates, source, is_proposed = self._add_proposals(entries, poll)
         of_score, log_odds = of_score[:, source], log_odds[source]
         log_odds[is_proposed] = np.minimum(log_odds[is_proposed], -3) - 1
-        of_label = self.records.features(with_data(candidates, log_odds), of_score[0])
-        chances = with_data(candidates, to_chances(of_label[0]))
-        shares = values_at(votes, candidates)
+        of_label = self.records.features(candidates, log_odds, of_score[0])
+        shares = poll.shares(self.voters.y, candidates)
         features = [
             *of_label,
             *of_score,
             is_proposed,
-            *self.companions.features(chances, self.rarity),
+            *self.companions.features(candidates, to_chances(of_label[0]), self.rarity),
             *shares,
             *np.log(shares + 0.005),
-            *np.repeat(of_row, np.diff(candidates.indptr), axis=1),
+            *poll.features.repeat(np.diff(candidates.indptr), axis=1),
         ]
         return candidates, np.array(features, dtype=np.float32).T
 
     def _add_proposals(
-        self, entries: sp.csr_array, votes: list[sp.csr_array], of_score: Array
+        self, entries: sp.csr_array, poll: Poll
     ) -> tuple[sp.csr_array, Array, Array]:
         """Return the candidates, the entry that stands for each, and which are new.
 
@@ -119,24 +111,28 @@ class ContextModel(NamedTuple):
         n_rows, n_labels = entries.shape
         if self.n_proposals == 0 or entries.nnz == n_rows * n_labels:
             return entries, np.arange(entries.nnz), np.zeros(entries.nnz, dtype=bool)
-        positions = entry_positions(entries, first=1)
-        support = votes[1] + votes[3]
-        support = keep_entries(support, support.data > 0.02)
-        support.data *= self.rarity[support.indices] ** 2
-        unscored = keep_entries(support, values_at([positions], support)[0] == 0)
-        proposed = top_k(unscored, self.n_proposals)
-        proposed = with_data(proposed, np.full(proposed.nnz, -1, dtype=np.int32))
-        proposed.sort_indices()
-        candidates = positions + proposed
+        origins = np.arange(n_rows + 1) * n_labels
+        scored = spread(origins[:-1], entries.indptr) + entries.indices
+        support = poll.support(self.voters.y)
+        is_backed = support.data > 0.02
+        cells = (spread(origins[:-1], support.indptr) + support.indices)[is_backed]
+        is_new = scored.take(scored.searchsorted(cells), mode="clip") != cells
+        cells, votes = cells[is_new], support.data[is_backed][is_new]
+        # A rare label is worth predicting at a lower chance.
+        priority = votes * self.rarity[cells % n_labels] ** 2
+        best, _ = top_entries(priority, cells.searchsorted(origins), self.n_proposals)
+        proposed = cells[best]
 
-        levels, indptr = of_score[0], entries.indptr
-        is_lowest = levels == spread(segment_reduce(np.minimum, levels, indptr), indptr)
-        lowest = segment_reduce(np.maximum, positions.data * is_lowest, indptr)
-        is_proposed = candidates.data < 0
-        source = np.where(
-            is_proposed, lowest[segment_ids(candidates.indptr)], candidates.data
-        )
-        return candidates, source - 1, is_proposed
+        lows = segment_reduce(np.minimum, entries.data, entries.indptr)
+        lowest = np.flatnonzero(entries.data == spread(lows, entries.indptr))
+        stand_ins = lowest[lowest.searchsorted(entries.indptr[proposed // n_labels])]
+        cells = np.concatenate([scored, proposed])
+        order = cells.argsort(kind="stable")
+        cells, is_proposed = cells[order], order >= entries.nnz
+        indptr = cells.searchsorted(origins)
+        source = np.concatenate([np.arange(entries.nnz), stand_ins])[order]
+        candidates = make_csr(is_proposed, cells % n_labels, indptr, n_labels)
+        return candidates, source, is_proposed
 
 
 _PARTS: dict[str, Any] = {

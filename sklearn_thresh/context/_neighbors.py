@@ -10,37 +10,71 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.ordering import top_k
-from .._core.output import stack_rows
-from .._core.sparse import dense_entries, spread, with_data
+from .._core.sparse import keep_entries, make_csr, spread, with_data
 from .._core.typing import Array
-from ._rows import row_maxima, row_sums, unit_rows
+from ._rows import product_terms, row_maxima, row_sums, top_entries, unit_rows
 
 _N_NEIGHBORS = 64
 _MAX_PROFILE = 64
-_BLOCK_CELLS = 2**22
+_BLOCK_CELLS = 2**21
+_FEW_ROWS = 8
 
 
-def profiles(chances: sp.csr_array, rarity: Array) -> sp.csr_array:
+def profiles(entries: sp.csr_array, chances: Array, rarity: Array) -> sp.csr_array:
     """Turn rows of chances into unit vectors, in which weak scores count too."""
-    values = np.sqrt(chances.data) * rarity[chances.indices]
-    kept = top_k(with_data(chances, values), _MAX_PROFILE)
-    return _on_grid(unit_rows(kept, kept.data))
+    values = np.sqrt(chances) * rarity[entries.indices]
+    kept, indptr = top_entries(values, entries.indptr, _MAX_PROFILE)
+    vectors = _on_grid(unit_rows(values[kept], indptr))
+    return make_csr(vectors, entries.indices[kept], indptr, entries.shape[1])
 
 
-class Voters(NamedTuple):
-    """Training rows, found by their scores and by their label sets.
+class Poll(NamedTuple):
+    """Two lists of neighbours for each row: found by scores, then by label sets.
 
     Attributes
     ----------
-    by_scores, by_labels : csr_array of shape (n_labels, n_voters)
-        Unit vectors, a column for each voter.
+    voters, indptr : ndarray
+        The neighbours, and the bounds of the lists.
+    broad, sharp : ndarray
+        Two weightings of each list, which sum to 1.
+    features : ndarray of shape (6, n_rows)
+        How near the neighbours are.
+    """
+
+    voters: Array
+    indptr: Array
+    broad: Array
+    sharp: Array
+    features: Array
+
+    def support(self, y: sp.csr_array) -> sp.csr_array:
+        """Return every label's votes in both lists together, from 0 to 2."""
+        return make_csr(self.sharp, self.voters, self.indptr[::2], y.shape[0]) @ y
+
+    def shares(self, y: sp.csr_array, candidates: sp.csr_array) -> Array:
+        """Return the candidates' shares of the vote, for each list and weighting."""
+        source, _, target = product_terms(self.voters, self.indptr[::2], y, candidates)
+        is_second = spread(np.arange(len(self.indptr) - 1) % 2, self.indptr)
+        target += (is_second * candidates.nnz).take(source)
+        sums = [
+            np.bincount(target, ballots.take(source), 2 * candidates.nnz)
+            for ballots in (self.broad, self.sharp)
+        ]
+        return np.array(sums, dtype=np.float32).reshape(4, candidates.nnz)
+
+
+class Voters(NamedTuple):
+    """Training rows, to be found by their scores and by their label sets.
+
+    Attributes
+    ----------
+    vectors : csr_array of shape (n_labels, 2 * n_voters)
+        Unit vectors in columns: the voters' profiles, and then their label sets.
     y : csr_array of shape (n_voters, n_labels)
     weight : ndarray of shape (n_voters,)
     """
 
-    by_scores: sp.csr_array
-    by_labels: sp.csr_array
+    vectors: sp.csr_array
     y: sp.csr_array
     weight: Array
 
@@ -49,75 +83,83 @@ class Voters(NamedTuple):
         cls, queries: sp.csr_array, y: sp.csr_array, weight: Array, rarity: Array
     ) -> "Voters":
         """Index rows by their `profiles` and their true labels."""
-        by_labels = _on_grid(unit_rows(y, rarity[y.indices])).T.tocsr()
-        return cls(queries.T.tocsr(), by_labels, y.astype(np.float32), weight)
+        label_sets = with_data(y, _on_grid(unit_rows(rarity[y.indices], y.indptr)))
+        vectors = sp.vstack([queries, label_sets], format="csr").T.tocsr()
+        return cls(vectors, y.astype(np.float32), weight)
 
-    def poll(
+    def poll(self, queries: sp.csr_array, barred: sp.csr_array | None) -> Poll:
+        """Find the neighbours; `barred` marks a row itself and its group as unfit."""
+        found = [_nearest(block) for block in self._similarities(queries, barred)]
+        voters, cosines, counts = map(np.concatenate, zip(*found, strict=True))
+        indptr = np.append(0, counts.cumsum())
+        best = row_maxima(cosines, indptr)
+        relative = np.maximum(cosines / spread(best, indptr), 0.02)
+        weightings = []
+        for power in 4, 16:
+            ballots = relative**power * self.weight[voters]
+            total = row_sums(ballots, indptr)
+            weightings.append(ballots / spread(total, indptr))
+        of_list = [best, row_sums(cosines, indptr) / _N_NEIGHBORS, np.log1p(total)]
+        features = np.reshape(of_list, (3, -1, 2)).swapaxes(1, 2).reshape(6, -1)
+        broad, sharp = weightings
+        return Poll(voters, indptr, broad, sharp, features)
+
+    def _similarities(
         self, queries: sp.csr_array, barred: sp.csr_array | None
-    ) -> tuple[list[sp.csr_array], list[Array]]:
-        """Return the labels' shares of several votes, and features of each row.
+    ) -> Iterator[Array]:
+        """Yield the cosines for blocks of rows, with a row for each list."""
+        n_queries, n_voters = queries.shape[0], len(self.weight)
+        if n_queries <= _FEW_ROWS and barred is None:
+            yield _dense_product(queries, self.vectors).reshape(-1, n_voters)
+            return
+        # Each term of a dense product is some hundred times as fast as a sparse one.
+        uses = np.bincount(queries.indices, minlength=queries.shape[1])
+        n_terms = uses * np.diff(self.vectors.indptr)
+        is_common = n_terms > (n_queries / 150 + 1) * n_voters
+        common = self.vectors[np.flatnonzero(is_common)].toarray()
+        dense = queries[:, np.flatnonzero(is_common)].toarray()
+        sparse = keep_entries(queries, ~is_common[queries.indices])
+        step = max(_BLOCK_CELLS // n_voters, 1)
+        for start in range(0, n_queries, step):
+            rows = slice(start, start + step)
+            block = dense[rows] @ common
+            if sparse.nnz:
+                block += _dense_product(sparse[rows], self.vectors)
+            block = block.reshape(-1, 2, n_voters)
+            if barred is not None:
+                row, voter = barred[rows].nonzero()
+                block[row, :, voter] = 0
+            yield block.reshape(-1, n_voters)
 
-        `barred` marks the voters that a row may not ask: itself and its group.
-        """
-        votes, features = [], []
-        for index in self.by_scores, self.by_labels:
-            blocks = _similarities(queries, index, barred)
-            nearest = stack_rows([_nearest(block) for block in blocks])
-            cosines, indptr = nearest.data, nearest.indptr
-            best = row_maxima(cosines, indptr)
-            features += [best, row_sums(cosines, indptr) / _N_NEIGHBORS]
-            relative = (cosines / spread(best, indptr)).clip(min=0.02)
-            for power in 4, 16:
-                ballots = relative**power * self.weight[nearest.indices]
-                total = row_sums(ballots, indptr)
-                shares = with_data(nearest, ballots / spread(total, indptr))
-                votes.append(shares @ self.y)
-            features.append(np.log1p(total))
-        return votes, features
 
-
-def _on_grid(vectors: sp.csr_array) -> sp.csr_array:
+def _on_grid(values: Array) -> Array:
     """Round unit vectors so that their products are exact, in any order of adding.
 
     A row then has the same neighbours, whichever rows are predicted with it.
     """
-    return with_data(vectors, np.rint(vectors.data * 2048) / 2048)
+    return np.rint(values * 2048) / 2048
 
 
-def _similarities(
-    queries: sp.csr_array, index: sp.csr_array, barred: sp.csr_array | None
-) -> Iterator[Array]:
-    """Yield the product in dense blocks of rows, with 0 for the barred voters."""
-    n_queries, n_voters = queries.shape[0], index.shape[1]
-    if n_queries <= 8 and barred is None:
-        yield (queries @ index).toarray()
-        return
-    # A dense product is about a hundred times as fast for each term as a sparse one.
-    uses = np.bincount(queries.indices, minlength=len(index.indptr) - 1)
-    is_common = uses * np.diff(index.indptr) > (n_queries / 200 + 1) * n_voters
-    common = index[np.flatnonzero(is_common)].toarray()
-    dense = queries[:, np.flatnonzero(is_common)].toarray()
-    sparse = with_data(queries, queries.data * ~is_common[queries.indices]).copy()
-    sparse.eliminate_zeros()
-    step = max(_BLOCK_CELLS // n_voters, 1)
-    for start in range(0, n_queries, step):
-        rows = slice(start, start + step)
-        block = dense[rows] @ common
-        if sparse.nnz:
-            block += (sparse[rows] @ index).toarray()
-        if barred is not None:
-            block[barred[rows].nonzero()] = 0
-        yield block
+def _dense_product(left: sp.csr_array, right: sp.csr_array) -> Array:
+    """Lay all terms side by side and let `toarray` add them: faster than ``@``."""
+    terms = right[left.indices]
+    terms.data *= spread(left.data, terms.indptr)
+    indptr = terms.indptr[left.indptr]
+    return make_csr(terms.data, terms.indices, indptr, right.shape[1]).toarray()
 
 
-def _nearest(similarities: Array) -> sp.csr_array:
-    """Keep the highest positive values of each row."""
-    n_rows, n_voters = similarities.shape
+def _nearest(cosines: Array) -> tuple[Array, Array, Array]:
+    """Return the columns, values and counts of each row's highest positive values."""
+    n_rows, n_voters = cosines.shape
     width = 8 * _N_NEIGHBORS
     floor = np.full((n_rows, 1), 1e-6, dtype=np.float32)
     if n_voters >= width:
         # The k-th highest of some disjoint sets' maxima is at most the k-th highest.
-        sets = similarities[:, : n_voters // width * width].reshape(n_rows, -1, width)
+        sets = cosines[:, : n_voters // width * width].reshape(n_rows, -1, width)
         maxima = np.partition(sets.max(axis=1), -_N_NEIGHBORS, axis=1)
         floor = np.maximum(floor, maxima[:, [-_N_NEIGHBORS]])
-    return top_k(dense_entries(similarities, similarities >= floor), _N_NEIGHBORS)
+    cells = np.flatnonzero(cosines >= floor)
+    values = cosines.ravel()[cells]
+    bounds = cells.searchsorted(np.arange(n_rows + 1) * n_voters)
+    kept, indptr = top_entries(values, bounds, _N_NEIGHBORS)
+    return cells[kept] % n_voters, values[kept], np.diff(indptr)

@@ -66,9 +66,11 @@ class Records(NamedTuple):
         ]
         return cls(np.stack(statistics, axis=1, dtype=np.float32))
 
-    def features(self, candidates: sp.csr_array, levels: Array) -> list[Array]:
-        """Describe entries that hold shared log-odds; the first corrects those."""
-        indptr, shared = candidates.indptr, candidates.data
+    def features(
+        self, candidates: sp.csr_array, shared: Array, levels: Array
+    ) -> list[Array]:
+        """Describe the candidates; the first feature corrects the `shared` log-odds."""
+        indptr = candidates.indptr
         statistics = self.table.take(candidates.indices, axis=0).T
         intercept, slope, mean, deviation = statistics[:4]
         own = shared + intercept + slope * shared

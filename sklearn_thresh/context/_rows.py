@@ -3,10 +3,11 @@
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.sparse import segment_reduce, spread, with_data
+from .._core.ordering import segment_ranks
+from .._core.sparse import segment_reduce, spread
 from .._core.typing import Array
 
-_LOOKUP_CELLS = 2**20
+_LOOKUP_CELLS = 2**17
 
 
 def row_sums(values: Array, indptr: Array) -> Array:
@@ -22,30 +23,49 @@ def below_best(values: Array, indptr: Array) -> Array:
     return values - spread(row_maxima(values, indptr), indptr)
 
 
-def unit_rows(matrix: sp.csr_array, values: Array) -> sp.csr_array:
-    """Put positive `values` on the entries of `matrix`, scaled to rows of length 1."""
-    lengths = np.sqrt(row_sums(values**2, matrix.indptr))
-    return with_data(matrix, values / spread(lengths, matrix.indptr))
+def unit_rows(values: Array, indptr: Array) -> Array:
+    """Scale positive values to rows of length 1."""
+    return values / spread(np.sqrt(row_sums(values**2, indptr)), indptr)
 
 
-def values_at(matrices: list[sp.csr_array], cells: sp.csr_array) -> Array:
-    """Look the entries of `cells` up in each matrix; one that is not stored gives 0.
+def product_terms(
+    indices: Array, indptr: Array, table: sp.csr_array, cells: sp.csr_array
+) -> tuple[Array, Array, Array]:
+    """List the terms of a sparse product that fall on the entries of `cells`.
 
-    Products come with unsorted indices, and sorting them would cost more than making
-    them. So a small dense table says where each cell's value is to go.
+    The left factor has the given `indices` and `indptr`, and the right is `table`. For
+    each term this returns its entry in the left factor, in `table` and in `cells`.
+    Several sums can then share one pass, and the rest of the product is never formed.
     """
     n_rows, n_columns = cells.shape
     step = min(max(_LOOKUP_CELLS // n_columns, 1), n_rows)
     origins = np.arange(n_rows, dtype=np.int32) % step * n_columns
-    slots = np.zeros(step * n_columns, dtype=np.int32)
-    found = np.zeros((len(matrices), cells.nnz + 1), dtype=np.float32)
-    own, *places = (spread(origins, m.indptr) + m.indices for m in (cells, *matrices))
+    places = spread(origins, cells.indptr) + cells.indices
+    left_origins, starts = spread(origins, indptr), table.indptr[indices]
+    lengths = table.indptr[indices + 1] - starts
+    # For a few rows at a time, a dense table says which entry each cell is, from 1.
+    numbers = np.zeros(step * n_columns, dtype=np.int32)
+    found = []
     for first in range(0, n_rows, step):
         last = min(first + step, n_rows)
-        start, stop = cells.indptr[first], cells.indptr[last]
-        slots[own[start:stop]] = np.arange(start + 1, stop + 1)
-        for matrix, place, values in zip(matrices, places, found, strict=True):
-            stored = slice(matrix.indptr[first], matrix.indptr[last])
-            values[slots.take(place[stored])] = matrix.data[stored]
-        slots[own[start:stop]] = 0
-    return found[:, 1:]
+        low, high = cells.indptr[first], cells.indptr[last]
+        numbers[places[low:high]] = np.arange(low + 1, high + 1)
+        left = slice(indptr[first], indptr[last])
+        sizes = lengths[left]
+        right = np.repeat(starts[left] - sizes.cumsum() + sizes, sizes)
+        right += np.arange(len(right))
+        cell = numbers.take(
+            left_origins[left].repeat(sizes) + table.indices.take(right)
+        )
+        kept = np.flatnonzero(cell > 0)
+        source = np.arange(left.start, left.stop, dtype=np.int32).repeat(sizes)
+        found.append((source.take(kept), right.take(kept), cell.take(kept) - 1))
+        numbers[places[low:high]] = 0
+    sources, rights, targets = map(np.concatenate, zip(*found, strict=True))
+    return sources.astype(np.intp), rights, targets.astype(np.intp)
+
+
+def top_entries(values: Array, indptr: Array, k: int) -> tuple[Array, Array]:
+    """Return the positions of each row's `k` highest values, and their `indptr`."""
+    kept = np.flatnonzero(segment_ranks(values, indptr) < k)
+    return kept, kept.searchsorted(indptr)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit
 
-from .._core.ordering import row_ranks
+from .._core.ordering import segment_ranks
 from .._core.sparse import spread
 from .._core.typing import Array
 from ._rows import row_maxima, row_sums
@@ -51,7 +51,7 @@ class ScoreScale(NamedTuple):
             relative = (entries.data.astype(np.float64) - self.centre) / self.unit
         size = 3 * np.arcsinh(relative / 3) if self.signed else np.log(relative + 1e-4)
         size = size.clip(-30, 30)
-        rank = row_ranks(entries)
+        rank = segment_ranks(entries.data, indptr)
 
         top_size, top_level = row_maxima(size, indptr), row_maxima(level, indptr)
         gap = size - spread(top_size, indptr)

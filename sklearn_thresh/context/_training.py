@@ -105,7 +105,8 @@ class _Trainer:
         expected = self.weight @ chances
         self.rarity = np.log1p(data.n_samples / (1 + expected)).astype(np.float32)
         voting = np.sort(rng.permutation(data.n_samples)[:_MAX_VOTERS])
-        queries = profiles(chances[voting], self.rarity)
+        polled = chances[voting]
+        queries = profiles(polled, polled.data, self.rarity)
         self.voters = Voters.fit(
             queries, data.y[voting], self.weight[voting], self.rarity
         )
