@@ -51,7 +51,8 @@ class CSCut(BaseThresholder):
         The thresholds in use. A label that was never true gets the best single
         threshold.
     shrinkage_ : float
-        The shrinkage in use.
+        The shrinkage in use, in units of `sample_weight`; 0 if the labels turned out
+        to have nothing in common.
 
     See Also
     --------
