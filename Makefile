@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+SCORES ?= $(wildcard ../shared/scores/citeulike-knn)
+FEATURES ?= $(wildcard ../shared/data/citeulike)
 
-.PHONY: install test lint format demo reproduce doc clean
+.PHONY: install test test-compat lint format demo reproduce bench doc clean
 
 install: $(INSTALLED)
 
@@ -14,6 +16,19 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
+
+test-compat: test-oldest test-newest
+
+# Needs micromamba.
+test-%: build/env-%/.installed
+	OMP_NUM_THREADS=1 build/env-$*/bin/python -m pytest -q -n 2
+
+.PRECIOUS: build/env-%/.installed
+build/env-%/.installed: pyproject.toml tests/compat/%.txt tests/compat/%.yml
+	rm -rf $(@D)
+	micromamba create --quiet --yes -p "$(CURDIR)/$(@D)" -f tests/compat/$*.yml
+	$(@D)/bin/python -m pip install --quiet -c tests/compat/$*.txt -e ".[test]"
+	touch $@
 
 lint: install
 	$(BIN)/ruff check .
@@ -29,6 +44,15 @@ demo: install
 
 reproduce: install
 	$(BIN)/python -m benchmarks.reproduce $(DATA) $(ARGS)
+
+bench: install build/peers/.installed
+	PYTHONPATH=build/peers $(BIN)/python -m benchmarks.bench \
+		$(SCORES:%=--scores %) $(FEATURES:%=--features %) $(ARGS)
+
+build/peers/.installed: benchmarks/bench/peers.txt | install
+	rm -rf $(@D)
+	$(BIN)/pip install --quiet --no-deps --target $(@D) -r $<
+	touch $@
 
 doc: install
 	$(BIN)/sphinx-build -W --keep-going -b html doc doc/_build/html

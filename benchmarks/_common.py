@@ -1,10 +1,13 @@
 """Loading folders of matrices, timing, and printing tables."""
 
+import resource
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import scipy.sparse as sp
 
 
@@ -21,6 +24,22 @@ def load_split(folder: str | Path, prefix: str) -> tuple[Any, Any, Any, Any]:
     if train.nnz > 0.9 * train.shape[0] * train.shape[1]:
         train, test = train.toarray(), test.toarray()
     return train, y_train, test, y_test
+
+
+def small_problems(X, y, X_test, y_test, rng):
+    """Yield samples of 300 to 1,200 training rows and 20 to 50 frequent labels."""
+    by_frequency = np.argsort(-y.sum(axis=0), kind="stable")
+    for n_rows in 300, 600, 1200:
+        rows = rng.permutation(y.shape[0])[:n_rows]
+        n_labels = rng.integers(20, 51)
+        labels = rng.permutation(by_frequency[: 3 * n_labels])[:n_labels]
+        yield [part[:, labels] for part in (X[rows], y[rows], X_test, y_test)]
+
+
+def peak_bytes() -> int:
+    """Return the most memory that this process has held."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 def best_time(

@@ -7,8 +7,6 @@ interpreter and the input. Times are CPU seconds.
 """
 
 import argparse
-import resource
-import sys
 import tempfile
 import time
 from multiprocessing import get_context
@@ -18,7 +16,7 @@ import scipy.sparse as sp
 
 import sklearn_thresh
 
-from ._common import print_row
+from ._common import peak_bytes, print_row
 from ._extreme import make_extreme
 
 CUTS = "SCut", "CSCut", "RCut", "DSCut", "PCut"
@@ -37,9 +35,7 @@ def measure(name, folder):
     fitted = time.process_time()
     cut.predict(X)
     predicted = time.process_time()
-    unit = 2**30 if sys.platform == "darwin" else 2**20
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
-    return fitted - started, predicted - fitted, peak
+    return fitted - started, predicted - fitted, peak_bytes() / 2**30
 
 
 def main():

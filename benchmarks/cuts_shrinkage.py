@@ -12,7 +12,7 @@ import numpy as np
 
 from sklearn_thresh import CSCut, SCut
 
-from ._common import load_split, print_row
+from ._common import load_split, print_row, small_problems
 
 METRICS = "f1_micro", "f1_macro", "f1_micro_macro"
 CUTS = {"global": SCut(), "own": CSCut(shrinkage=0), "shrunk": CSCut()}
@@ -25,16 +25,6 @@ def measure(X, y, X_test, y_test):
         for metric in METRICS
         for cut in CUTS.values()
     ]
-
-
-def small_problems(X, y, X_test, y_test, rng):
-    """Yield samples of 300 to 1,200 training rows and 20 to 50 frequent labels."""
-    by_frequency = np.argsort(-y.sum(axis=0), kind="stable")
-    for n_rows in 300, 600, 1200:
-        rows = rng.permutation(y.shape[0])[:n_rows]
-        n_labels = rng.integers(20, 51)
-        labels = rng.permutation(by_frequency[: 3 * n_labels])[:n_labels]
-        yield [part[:, labels] for part in (X[rows], y[rows], X_test, y_test)]
 
 
 def main():

@@ -6,7 +6,6 @@ python -m benchmarks.multilabel_large inference|tree|napkinxc FOLDER
 second needs napkinXC, which is no dependency of this package.
 """
 
-import resource
 import sys
 import tempfile
 import time
@@ -20,7 +19,7 @@ from sklearn.multioutput import ClassifierChain
 from sklearn_thresh._core.ordering import top_k
 from sklearn_thresh.multilabel import LabelTreeClassifier, ProbabilisticClassifierChain
 
-from ._common import load_split, print_row
+from ._common import load_split, peak_bytes, print_row
 from .multilabel import measures
 
 
@@ -64,7 +63,7 @@ def inference(folder):
 def report_ranking(name, scores, y_test, fit_seconds, score_seconds):
     scores = sp.csr_array(scores)
     hits = [y_test.multiply(top_k(scores, k) > 0).sum() / k for k in (1, 3, 5)]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 2**10
+    peak = peak_bytes() // 2**20
     times = [f"{seconds:.1f}" for seconds in (fit_seconds, score_seconds)]
     print_row("", ["P@1", "P@3", "P@5", "fit CPU s", "score CPU s", "peak MiB"], 20)
     print_row(name, [*np.divide(hits, y_test.shape[0]), *times, peak], 20)

@@ -10,6 +10,7 @@ import tracemalloc
 import numpy as np
 import scipy.sparse as sp
 import torch
+from sklearn.base import clone
 from skorch import NeuralNet
 from skorch.callbacks import Callback
 from skorch.dataset import ValidSplit
@@ -20,6 +21,16 @@ from sklearn_thresh import CSCut, ThresNetCSS
 from ._common import best_time, load_split, print_row
 
 DIM, BATCH, HELD_OUT = 128, 256, 0.15
+# On one thread, CPU time is wall time without the machine's other work.
+clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
+CUT = CSCut(metric="f1_macro", scaling="max", shrinkage=0)
+SAME_NET = {
+    "cut": CUT,
+    "residual_gain": 1,
+    "threshold": 0.5,
+    "alpha": 0,
+    "input_dropout": 0,
+}
 
 
 class PlainNet(nn.Module):
@@ -45,14 +56,14 @@ class Stopwatch(Callback):
         self.epochs = epochs
 
     def on_epoch_begin(self, net, **_):
-        self.started = time.perf_counter()
+        self.started = clock()
 
     def on_epoch_end(self, net, **_):
-        self.epochs.append(time.perf_counter() - self.started)
+        self.epochs.append(clock() - self.started)
 
 
 def fit_plain(X, y, epochs, callbacks):
-    cut = CSCut(metric="f1_macro", scaling="max", shrinkage=0).fit(X, y)
+    cut = clone(CUT).fit(X, y)
     scores = X.toarray() if sp.issparse(X) else X.copy()
     scores /= np.maximum(scores.max(axis=1, keepdims=True), 1e-30)
     NeuralNet(
@@ -108,17 +119,17 @@ def main(folder, epochs=10):
     net = our_fit()(X, y, 1, None)
     fits = {
         "plain skorch, dense": fit_plain,
-        "ThresNetCSS": our_fit(),
-        "  mixed_precision=False": our_fit(mixed_precision=False),
-        "  n_negatives=16": our_fit(n_negatives=16),
+        "ThresNetCSS, the same net": our_fit(**SAME_NET),
+        "  mixed_precision=False": our_fit(**SAME_NET, mixed_precision=False),
+        "ThresNetCSS, defaults": our_fit(),
     }
     print(f"{epochs} epochs, {torch.get_num_threads()} threads")
     print_row("", ["epoch, s", "speed-up", "fit, s", "speed-up"])
     plain = None
     for name, fit in fits.items():
-        times, started = [], time.perf_counter()
+        times, started = [], clock()
         fit(X, y, epochs, [Stopwatch(times)])
-        epoch, whole = float(np.median(times)), time.perf_counter() - started
+        epoch, whole = float(np.median(times)), clock() - started
         plain = plain or (epoch, whole)
         print_row(name, [epoch, plain[0] / epoch, whole, plain[1] / whole])
     print_row("output products alone, float32", [products_alone(*y.shape)])

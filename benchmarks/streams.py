@@ -6,7 +6,6 @@ python -m benchmarks.streams --extreme
 
 import argparse
 import pickle
-import resource
 import time
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import scipy.sparse as sp
 
 from sklearn_thresh import CSCut, OnlineCut
 
-from ._common import load_split, print_row
+from ._common import load_split, peak_bytes, print_row
 from ._extreme import make_extreme
 
 SETTINGS = {
@@ -40,7 +39,7 @@ def differences(folder):
 def timed(name, work, *arguments):
     started = time.process_time()
     result = work(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_bytes() / 2**30
     print_row(name, [f"{time.process_time() - started:.1f}", f"{peak:.1f}"])
     return result
 

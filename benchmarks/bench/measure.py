@@ -1,8 +1,6 @@
 """Running one contestant in a process of its own."""
 
 import multiprocessing
-import resource
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -11,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import psutil
 
-from .._common import load_split
+from .._common import load_split, peak_bytes
 
 
 class Data(NamedTuple):
@@ -58,7 +56,7 @@ def _measure_here(prepare, folder, prefix):
         started = time.process_time()
         result = job.work()
         times.append(time.process_time() - started)
-        peak = peak or _peak_bytes()
+        peak = peak or peak_bytes()
     seconds = result if job.times_itself else min(times)
     return Result(seconds * job.scale, (peak - at_rest) / 2**20, job.judge(result))
 
@@ -68,8 +66,3 @@ def _excerpt(data, prefix, n_rows=400, n_labels=10):
     X, y = data.X[:n_rows], data.y[:n_rows][:, labels]
     X = X[:, labels] if prefix == "S" else X
     return Data(X, y, X, y)
-
-
-def _peak_bytes():
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

@@ -4,7 +4,7 @@ import pytest
 import scipy.sparse as sp
 from sklearn.metrics import ndcg_score
 
-from sklearn_thresh.metrics._ranking import (
+from sklearn_thresh.metrics import (
     label_propensities,
     ndcg_at_k,
     precision_at_k,

@@ -76,7 +76,7 @@ def test_the_first_within_one_standard_error_is_recommended():
     cuts = np.append(0, np.linspace(-1.5, 0, 31))
     models = [SCut(cut) for cut in cuts[1:]]
     table = compare_thresholders(models, X, y, metric="hamming")
-    right = np.array([((X >= cut) == y).mean(axis=1) for cut in cuts])
+    right = np.array([((cut <= X) == y).mean(axis=1) for cut in cuts])
     gaps = right[table["rank"].argmin()] - right
     close = gaps.mean(axis=1) <= stats.sem(gaps, axis=1)
     assert table["recommended"].argmax() == close.argmax() < table["rank"].argmin()
