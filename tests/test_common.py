@@ -31,6 +31,9 @@ EXPECTED_FAILURES = {
     "BatchCut": dict.fromkeys(BATCH, BY_BATCH),
     "BaseContextCut": dict.fromkeys(WEIGHTS, SPLITS_ROWS),
     "AutoThresholder": dict.fromkeys(WEIGHTS, SPLITS_ROWS),
+    "BaseNet": dict.fromkeys(
+        BATCH, "BLAS may round a float32 product by the row's place; they ask for 1e-7."
+    ),
     "EmbeddingNet": dict.fromkeys(WEIGHTS, SPLITS_ROWS),
     "BaseScorer": dict.fromkeys(
         ["check_transformer_general", "check_transformer_data_not_an_array"],

@@ -40,6 +40,13 @@ def test_predictions_are_the_probabilities_cut_at_the_threshold(net, data, metri
     assert_array_equal(net.predict(X)[clear], gaps[clear] > 0)
 
 
+def test_a_rows_probabilities_do_not_depend_on_its_batch(net, data):
+    X, y = data
+    together = net.fit(X, y).predict_proba(X)
+    alone = [net.predict_proba(X[[row]]) for row in range(0, len(X), 20)]
+    assert_allclose(np.vstack(alone), together[::20], atol=1e-5)
+
+
 def test_the_tuned_threshold_follows_the_metric():
     X, y = calibrated(1500, 12)
     net = ThresNetCSS(embedding_dim=4, max_iter=1, early_stopping=False, random_state=0)

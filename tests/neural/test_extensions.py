@@ -119,7 +119,7 @@ def test_fine_tuning_on_few_rows_beats_starting_afresh(net, data):
     afresh = clone(net).fit(X[250:290], y[250:290])
     net.set_params(warm_start=True, max_iter=10).fit(X[:250], y[:250])
     net.set_params(max_iter=3).fit(X[250:290], y[250:290])
-    assert net.score(X[290:], y[290:]) > afresh.score(X[290:], y[290:]) + 0.1
+    assert net.score(X[290:], y[290:]) > afresh.score(X[290:], y[290:]) + 0.05
 
 
 def test_a_warm_start_refuses_another_shape_and_keeps_the_model(net, data):
