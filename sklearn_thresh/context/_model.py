@@ -88,7 +88,7 @@ class ContextModel(NamedTuple):
         candidates, source, is_proposed = self._add_proposals(entries, poll)
         of_score, log_odds = of_score[:, source], log_odds[source]
         log_odds[is_proposed] = np.minimum(log_odds[is_proposed], -3) - 1
-        of_label = self.records.features(candidates, log_odds, of_score[0])
+        of_label = self.records.features(candidates, log_odds, of_score[1])
         shares = poll.shares(self.voters.y, candidates)
         features = [
             *of_label,

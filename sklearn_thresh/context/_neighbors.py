@@ -22,7 +22,7 @@ _FEW_ROWS = 8
 
 def profiles(entries: sp.csr_array, chances: Array, rarity: Array) -> sp.csr_array:
     """Turn rows of chances into unit vectors, in which weak scores count too."""
-    values = np.sqrt(chances) * rarity[entries.indices]
+    values = np.cbrt(chances) * rarity[entries.indices]
     kept, indptr = top_entries(values, entries.indptr, _MAX_PROFILE)
     vectors = _on_grid(unit_rows(values[kept], indptr))
     return make_csr(vectors, entries.indices[kept], indptr, entries.shape[1])

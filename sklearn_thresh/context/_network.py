@@ -16,7 +16,7 @@ from .._core.typing import Array
 _BATCH_SIZE = 512
 _FEW_ENTRIES = 30_000
 # Precisions of the normal priors on the weights, so they matter less as data grows.
-_HIDDEN_PENALTY, _LINEAR_PENALTY = 15.0, 3.0
+_HIDDEN_PENALTY, _LINEAR_PENALTY = 25.0, 10.0
 _thread_pools = cache(ThreadpoolController)
 
 

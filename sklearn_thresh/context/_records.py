@@ -22,7 +22,7 @@ class Records(NamedTuple):
     ----------
     table : ndarray of shape (n_labels, n_statistics)
         Starts with a correction of the shared log-odds (intercept and slope), and the
-        mean and deviation of the label's score levels.
+        mean and deviation of the sizes of the label's scores.
     """
 
     table: Array
@@ -32,7 +32,7 @@ class Records(NamedTuple):
         cls,
         labels: Array,
         log_odds: Array,
-        levels: Array,
+        sizes: Array,
         hits: Array,
         weight: Array,
         positives: Array,
@@ -49,8 +49,8 @@ class Records(NamedTuple):
 
         chances = expit(log_odds)
         found, expected = total(hits), total(chances)
-        mean = smoothed(levels, 1, prior=2)
-        deviation = np.sqrt(smoothed((levels - mean[labels]) ** 2, 1, prior=4)) + 0.05
+        mean = smoothed(sizes, 1, prior=2)
+        deviation = np.sqrt(smoothed((sizes - mean[labels]) ** 2, 1, prior=4)) + 0.05
         telling = np.flatnonzero(hits | (chances > 1e-3))
         lines = _fit_lines(
             *(each[telling] for each in (labels, log_odds, hits, weight)), len(mean)
@@ -67,7 +67,7 @@ class Records(NamedTuple):
         return cls(np.stack(statistics, axis=1, dtype=np.float32))
 
     def features(
-        self, candidates: sp.csr_array, shared: Array, levels: Array
+        self, candidates: sp.csr_array, shared: Array, sizes: Array
     ) -> list[Array]:
         """Describe the candidates; the first feature corrects the `shared` log-odds."""
         indptr = candidates.indptr
@@ -79,7 +79,7 @@ class Records(NamedTuple):
         return [
             own,
             shared,
-            (levels - mean) / deviation,
+            (sizes - mean) / deviation,
             np.log1p(segment_ranks(own, indptr)),
             np.log(others + 0.02),
             below_best(own, indptr),

@@ -44,7 +44,7 @@ class ScoreScale(NamedTuple):
         return cls(knots, levels, float(centre), float(unit), signed)
 
     def features(self, entries: sp.csr_array) -> Array:
-        """Describe each entry, a feature to a row; the first is the level."""
+        """Describe each entry, a feature to a row; level and size come first."""
         indptr, counts = entries.indptr, np.diff(entries.indptr)
         level = np.interp(entries.data, self.knots, self.levels)
         with np.errstate(over="ignore"):

@@ -99,7 +99,7 @@ class _Trainer:
             max_steps=1000,
         )
         self.log_odds = shared_log_odds(self.reader, of_score)
-        self.levels = of_score[0].copy()
+        self.sizes = of_score[1].copy()
 
         chances = with_data(entries, to_chances(self.log_odds))
         expected = self.weight @ chances
@@ -125,7 +125,7 @@ class _Trainer:
         records = Records.fit(
             data.scores.entries.indices[used],
             self.log_odds[used],
-            self.levels[used],
+            self.sizes[used],
             data.hits[used],
             self.weight[self.rows[used]],
             positives=weight.astype(np.float64) @ y,

@@ -22,7 +22,7 @@ from ..model_selection._contest import Contest, Standings, name_thresholders
 from ._voting import draw_seed, inherit, wrapper_folds
 
 # In standard errors of a paired difference.
-_NOISE, _CLEAR_LEAD = 0.5, 3.0
+_CLEAR_LEAD = 3.0
 _ENOUGH_ROWS = 10_000
 
 
@@ -153,7 +153,7 @@ class AutoThresholder(BaseThresholder):
             contest.run(folds[n_first:], self.n_jobs)
             standings = contest.standings(np.random.default_rng(seed))
 
-        winner = standings.first_within(_NOISE, start=1)
+        winner = standings.simplest_of_best(start=1)
         self.cv_results_ = standings.table(list(models), winner)
         self.n_splits_ = len(contest.trials)
         self.best_thresholder_ = clone(contest.models[winner - 1])._fit_checked(data)

@@ -11,6 +11,7 @@ from .._core.output import format_output
 from .._core.params import check_option, make_rng
 from .._core.sparse import canonical_csr
 from .._core.typing import Array, MatrixLike, Seed
+from ..metrics._constrained import needs_certificate
 from ..metrics._named import Metric, check_metric
 from ._contest import Contest, name_thresholders
 from ._folds import make_folds
@@ -75,7 +76,8 @@ def compare_thresholders(
         rank
             1 for the highest score.
         recommended
-            True for the first row within one standard error of the best.
+            True for the first row within half a standard error of the best. Under a
+            confidence level it is never "untuned".
         predictions
             Only on request: a sparse matrix shaped like `y` for each row of the table.
             Rows that no fold tested are empty.
@@ -109,7 +111,9 @@ def compare_thresholders(
     contest = Contest(list(models.values()), data, objective)
     contest.run(folds, n_jobs)
     standings = contest.standings(make_rng(random_state))
-    table = standings.table(list(models), standings.first_within(1))
+    # The untuned cut guarantees nothing, however well it did here.
+    winner = standings.simplest_of_best(start=int(needs_certificate(objective)))
+    table = standings.table(list(models), winner)
     if return_predictions:
         rows = np.flatnonzero(kept)[contest.tested]
         table["predictions"] = [

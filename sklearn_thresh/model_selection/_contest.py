@@ -20,6 +20,8 @@ from ._folds import Fold, map_folds
 from ._uncertainty import Jackknife
 
 UNTUNED = "untuned"
+# In standard errors of a paired difference. A whole one gives away real gains.
+_NOISE = 0.5
 
 
 class Trial(NamedTuple):
@@ -43,10 +45,10 @@ class Standings(NamedTuple):
         errors = self.jackknife.error(self.replicates[best] - self.replicates)
         return self.scores[best] - self.scores, np.nan_to_num(errors)
 
-    def first_within(self, n_errors: float, *, start: int = 0) -> int:
-        """Return the first from `start` that is within `n_errors` of the best."""
+    def simplest_of_best(self, *, start: int = 0) -> int:
+        """Return the first from `start` that trails the best by noise only."""
         gaps, errors = self.behind()
-        return start + int(np.argmax((gaps <= n_errors * errors)[start:]))
+        return start + int(np.argmax((gaps <= _NOISE * errors)[start:]))
 
     def table(self, names: Sequence[str], recommended: int) -> dict[str, Any]:
         """Return the columns that `compare_thresholders` describes."""

@@ -168,6 +168,6 @@ class ComparisonDisplay:
             np.full(len(selections), np.nan),
             jackknife,
         )
-        results = standings.table([], standings.first_within(1))
+        results = standings.table([], standings.simplest_of_best())
         results["name"] = list(y_preds)
         return cls(results, metric_name=metric_title(metric)).plot(ax)

@@ -18,13 +18,11 @@ def draw(n_rows, seed=0):
 
 def test_the_simplest_mostly_wins_where_it_is_right():
     models = [SCut(), CSCut(shrinkage=0)]
-    winners = [
-        AutoThresholder(models, metric="f1_micro", random_state=0)
-        .fit(*draw(200, seed))
-        .best_thresholder_
-        for seed in range(10)
-    ]
-    assert sum(isinstance(winner, SCut) for winner in winners) >= 8
+    auto = AutoThresholder(models, metric="f1_micro", random_state=0)
+    tables = [auto.fit(*draw(200, seed)).cv_results_ for seed in range(20)]
+    wins = sum(table["recommended"][1] for table in tables)
+    leads = sum(table["score"][1] >= table["score"][2] for table in tables)
+    assert wins > max(leads, 10)
 
 
 def test_a_lead_within_noise_does_not_win():

@@ -7,6 +7,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold, cross_val_predict
 
 from sklearn_thresh import RCut, SCut
+from sklearn_thresh.metrics import RecallAtPrecision
 from sklearn_thresh.model_selection import compare_thresholders
 
 
@@ -71,15 +72,23 @@ def test_weights_count_as_repeats():
     assert_array_equal(weighted["predictions"][1].toarray().sum(axis=1), weight > 0)
 
 
-def test_the_first_within_one_standard_error_is_recommended():
+def test_the_first_within_half_a_standard_error_is_recommended():
     X, y = draw(50)
     cuts = np.append(0, np.linspace(-1.5, 0, 31))
     models = [SCut(cut) for cut in cuts[1:]]
     table = compare_thresholders(models, X, y, metric="hamming")
     right = np.array([((cut <= X) == y).mean(axis=1) for cut in cuts])
     gaps = right[table["rank"].argmin()] - right
-    close = gaps.mean(axis=1) <= stats.sem(gaps, axis=1)
+    close = gaps.mean(axis=1) <= stats.sem(gaps, axis=1) / 2
     assert table["recommended"].argmax() == close.argmax() < table["rank"].argmin()
+
+
+def test_the_untuned_cut_is_not_recommended_for_a_guarantee():
+    y = np.random.default_rng(0).integers(2, size=(200, 3))
+    for confidence, winner in (None, 0), (0.9, 1):
+        metric = RecallAtPrecision(0.8, confidence=confidence)
+        table = compare_thresholders([SCut()], 0.1 + 0.8 * y, y, metric=metric)
+        assert table["recommended"].argmax() == winner
 
 
 def test_equal_thresholders_get_distinct_names():
