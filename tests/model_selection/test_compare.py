@@ -74,7 +74,7 @@ def test_weights_count_as_repeats():
 
 def test_the_first_within_half_a_standard_error_is_recommended():
     X, y = draw(50)
-    cuts = np.append(0, np.linspace(-1.5, 0, 31))
+    cuts = np.append(0, np.linspace(-1.5, 0, 121))
     models = [SCut(cut) for cut in cuts[1:]]
     table = compare_thresholders(models, X, y, metric="hamming")
     right = np.array([((cut <= X) == y).mean(axis=1) for cut in cuts])
