@@ -71,7 +71,7 @@ def main():
         print_row(folder.name, [*losses, *errors])
         draw(figure.add_subplot(n_rows, 5, place, title=folder.name), truth, methods)
     if args.plot:
-        figure.axes[0].legend(frameon=False)
+        figure.axes[0].legend(frameon=False, loc="lower right", fontsize=8)
         figure.savefig(args.plot, dpi=90)
 
 

@@ -5,6 +5,7 @@ from unittest import SkipTest
 import numpy as np
 import pytest
 import scipy.sparse as sp
+import sklearn
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
@@ -46,6 +47,10 @@ EXPECTED_FAILURES = {
         WEIGHTS, "An iteration in float32 that stops at tol cannot agree to 1e-7."
     ),
 }
+if sklearn.__version__.startswith("1.6."):
+    EXPECTED_FAILURES["ClassifierMixin"] = dict.fromkeys(
+        WEIGHTS, "There the check turns its two copies of y into different classes."
+    )
 
 
 class AdaptsTarget:

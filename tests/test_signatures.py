@@ -1,7 +1,7 @@
 """Programs and pickles made against a release keep working.
 
-signatures.txt records what was released. Run this file to record additions; the test then
-shows that it is current, and `git diff` that nothing released has gone or moved.
+signatures.txt holds what was released. Run this file to record additions, and check
+with `git diff` that nothing has gone or moved.
 """
 
 import inspect

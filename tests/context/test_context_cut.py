@@ -127,7 +127,9 @@ def test_an_unmet_target_is_reported():
     X, y, _ = draw(600, 0, (0, -9))
     metric = PrecisionAtRecall(0.8, average="macro", confidence=0.9)
     with pytest.warns(UnmetTargetWarning):
-        assert list(ContextCut(metric=metric).fit(X, y).unmet_labels_) == [1]
+        assert list(
+            ContextCut(metric=metric, random_state=0).fit(X, y).unmet_labels_
+        ) == [1]
 
 
 def test_a_batch_spends_a_guess_on_each_rare_label():

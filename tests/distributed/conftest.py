@@ -16,6 +16,7 @@ def client(tmp_path_factory):
             host="127.0.0.1",
             protocol="tcp://",
             dashboard_address="127.0.0.1:0",
+            worker_dashboard_address="127.0.0.1:0",
             local_directory=tmp_path_factory.mktemp("workers"),
         ) as cluster,
         distributed.Client(cluster) as client,

@@ -75,7 +75,7 @@ def test_an_error_on_a_worker_names_the_shard(client, tmp_path):
         GridSearchCV(
             CSCut(),
             {"scaling": [None, "max"], "shrinkage": [0, 10]},
-            cv=MultiLabelStratifiedKFold(2),
+            cv=MultiLabelStratifiedKFold(2, random_state=0),
             n_jobs=-1,
         ),
     ],

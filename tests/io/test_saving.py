@@ -210,7 +210,7 @@ def with_bad_matrix(header, arrays):
         (model_part(1, later=1), "the parameter 'later' of CSCut"),
         (model_part(2, predict=1), "'predict' is not an attribute"),
         (model_part(2, n_features_in_=10**12), "more than the limit"),
-        (with_bad_matrix, "damaged.*indices"),
+        (with_bad_matrix, "damaged.*(indices|index)"),
     ],
 )
 def test_an_edited_file_is_refused(saved, edit, message):

@@ -77,6 +77,6 @@ def test_candidates_share_the_risk_of_a_confidence_level():
 def test_default_candidates_that_cannot_certify_are_left_out():
     metric = RecallAtPrecision(0.999, average="macro", confidence=0.9)
     with pytest.warns(UnmetTargetWarning):
-        model = AutoThresholder(metric=metric, cv=2).fit(*draw(60))
+        model = AutoThresholder(metric=metric, cv=2, random_state=0).fit(*draw(60))
     assert model.cv_results_["name"] == ["untuned", "CSCut()", "ContextCut()"]
     assert len(model.unmet_labels_) == 5

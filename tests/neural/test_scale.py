@@ -1,6 +1,7 @@
 """Training on candidates, and memory that follows the stored scores."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -55,8 +56,8 @@ def test_hand_written_gradients_match_finite_differences():
     rows, table = (torch.tensor(rng.random((n, 3)), requires_grad=True) for n in (4, 6))
     expected = (torch.tensor(matrix.toarray()) - centre) @ table
     torch.testing.assert_close(SparseProduct.apply(matrix, centre, table), expected)
-    assert torch.autograd.gradcheck(SparseProduct.apply, (matrix, centre, table))
-    assert torch.autograd.gradcheck(PairProducts.apply, (matrix, rows, table))
+    assert torch.autograd.gradcheck(partial(SparseProduct.apply, matrix, centre), table)
+    assert torch.autograd.gradcheck(partial(PairProducts.apply, matrix), (rows, table))
 
 
 def test_many_labels_train_on_candidates_with_sparse_updates():
