@@ -8,12 +8,12 @@ import sys
 from pathlib import Path
 
 import scipy.sparse as sp
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score, hamming_loss
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_thresh import CSCut
+from sklearn_thresh._core.compat import logistic_regression
 from sklearn_thresh.multilabel import (
     ChainEnsembleClassifier,
     DependencyNetworkClassifier,
@@ -24,7 +24,7 @@ from sklearn_thresh.multilabel import (
 
 from ._common import load_split, print_row
 
-MEMBER = LogisticRegression(C=0.1, max_iter=1000)
+MEMBER = logistic_regression(C=0.1, max_iter=1000)
 LOSSES = "subset", "hamming", "f1"
 
 

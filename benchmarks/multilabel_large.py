@@ -13,9 +13,9 @@ import time
 import numpy as np
 import scipy.sparse as sp
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.linear_model import LogisticRegression
 from sklearn.multioutput import ClassifierChain
 
+from sklearn_thresh._core.compat import logistic_regression
 from sklearn_thresh._core.ordering import top_k
 from sklearn_thresh.multilabel import LabelTreeClassifier, ProbabilisticClassifierChain
 
@@ -37,7 +37,7 @@ def timed(function, *arguments, **options):
 
 def inference(folder):
     X, y, X_test, y_test = load_tfidf(folder)
-    member = LogisticRegression(C=10, solver="liblinear", random_state=0)
+    member = logistic_regression(C=10, solver="newton-cg")
     print_row("", ["exact match", "Hamming", "F1", "CPU seconds"], 40)
 
     def report(name, model):

@@ -39,6 +39,6 @@ def test_the_readme_runs_and_tuning_pays(tmp_path, monkeypatch, capsys):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     exec("".join(re.findall(r"```python\n(.*?)```", readme, re.DOTALL)), names := {})
-    untuned, tuned = map(float, re.findall(r" (0\.\d+)", capsys.readouterr().out))
+    untuned, tuned = map(float, re.findall(r": +([\d.]+)", capsys.readouterr().out))
     assert tuned > untuned + 0.1
     assert names["labels"].shape == (100, 50)

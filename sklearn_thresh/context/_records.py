@@ -53,7 +53,11 @@ class Records(NamedTuple):
         deviation = np.sqrt(smoothed((sizes - mean[labels]) ** 2, 1, prior=4)) + 0.05
         telling = np.flatnonzero(hits | (chances > 1e-3))
         lines = _fit_lines(
-            *(each[telling] for each in (labels, log_odds, hits, weight)), len(mean)
+            labels[telling],
+            log_odds[telling],
+            hits[telling],
+            weight[telling],
+            len(mean),
         )
         statistics = [
             *lines,
@@ -98,7 +102,8 @@ def _fit_lines(
         chances = expit(log_odds + offset[labels] + slope[labels] * x)
         error, variance = weight * (hits - chances), weight * chances * (1 - chances)
         terms = error, error * x, variance, variance * x, variance * x * x
-        to_offset, to_slope, a, b, c = (np.bincount(labels, t, n_labels) for t in terms)
+        sums: list[Array] = [np.bincount(labels, term, n_labels) for term in terms]
+        to_offset, to_slope, a, b, c = sums
         to_offset = to_offset - _OFFSET_PENALTY * offset
         to_slope = to_slope - _SLOPE_PENALTY * slope
         a, c = a + _OFFSET_PENALTY, c + _SLOPE_PENALTY

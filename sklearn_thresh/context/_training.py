@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from .._core.ordering import top_k
 from .._core.output import check_dense_size, stack_rows
 from .._core.scores import Scores
-from .._core.sparse import make_csr, segment_ids, stored_in, with_data
+from .._core.sparse import make_csr, segment_ids, spread, stored_in, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ..model_selection._folds import make_folds
@@ -63,12 +63,13 @@ def fit_context_model(
     )
     order, candidates, features = _collect(trainer.describe(model), n_candidates)
     data = data.take(order)
+    assert data.weight is not None
     model = model._replace(
         judge=fit_network(
             features,
             features[:, 0],
             stored_in(candidates, data.y),
-            data.entry_weights(candidates),
+            spread(data.weight, candidates.indptr),
             rng,
             widths=(64, 32),
             max_steps=4000,
@@ -154,7 +155,8 @@ def _collect(
     blocks: Iterator[tuple[Array, sp.csr_array, Array]], n_candidates: int
 ) -> tuple[Array, sp.csr_array, Array]:
     """Join the blocks without holding their features twice."""
-    order, candidates, filled = [], [], 0
+    order: list[Array] = []
+    candidates, filled = [], 0
     for rows, cells, described in blocks:
         if not order:
             features = np.empty((n_candidates, described.shape[1]), dtype=np.float32)

@@ -128,7 +128,8 @@ class Comparison:
         for gain, other in zip(gains, self.stacked, strict=True):
             flips = other - now
             rows = segment_ids(flips.indptr)
-            before = Counts(*(each[rows] for each in counts[:3]), counts.total)
+            tp, predicted, positives = (each[rows] for each in counts[:3])
+            before = Counts(tp, predicted, positives, counts.total)
             after = before._replace(
                 tp=before.tp + flips.data * stored_in(flips, y),
                 predicted=before.predicted + flips.data,

@@ -40,7 +40,7 @@ def fit_member(member: Any, data: TrainingSet) -> BaseThresholder:
 def _best_params(search: Any, data: TrainingSet) -> dict[str, Any]:
     if data.groups is not None and isinstance(search.cv, Integral | None):
         # The search's own folds would ignore the groups.
-        search.cv = MultiLabelStratifiedKFold(search.cv or 5, shuffle=False)
+        search.cv = MultiLabelStratifiedKFold(int(search.cv or 5), shuffle=False)
     if search.refit is True:
         search.refit = False  # The caller does that, with the groups and label names.
     if get_config()["enable_metadata_routing"] and data.weight is not None:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._core.compat import logistic_regression
 from .._core.examples import Examples
 from .._core.ordering import dense_top_k, top_k
 from .._core.output import format_output, stack_rows
@@ -128,7 +128,7 @@ class LabelTreeClassifier(BaseLabelSetClassifier):
 
     def _base_estimator(self) -> Any:
         if self.estimator is None:
-            return LogisticRegression(C=10, solver="liblinear", random_state=0)
+            return logistic_regression(C=10, solver="newton-cg")
         return self.estimator
 
     def _check_params(self) -> None:

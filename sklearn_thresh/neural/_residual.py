@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.linear_model import LogisticRegression
 
+from .._core.compat import logistic_regression
 from .._core.typing import Array
 
 # A few dozen shared coefficients need so many entries, and so many true ones.
@@ -31,7 +31,7 @@ def fit_logistic(features: Array, hits: Array, weight: Array | None) -> Array:
     """Return the coefficients, then the intercept, of a ridge logistic regression."""
     # Half a row of each class keeps the result finite where one class is missing.
     weight = np.ones(len(hits)) if weight is None else weight
-    model = LogisticRegression(C=0.3, solver="newton-cholesky").fit(
+    model = logistic_regression(C=0.3, solver="newton-cholesky").fit(
         np.vstack([features, np.zeros((2, features.shape[1]))]),
         np.append(hits, [False, True]),
         np.append(weight, [0.5, 0.5]),

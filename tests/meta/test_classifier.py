@@ -204,6 +204,7 @@ def test_weights_and_groups_with_routing(data):
     weight, groups = np.linspace(0.1, 3, 90), np.arange(90) // 3
     with config_context(enable_metadata_routing=True):
         model = classifier(OneVsRestClassifier(LogisticRegression()))
+        model.estimator.estimator.set_fit_request(sample_weight=None)
         with pytest.raises(UnsetMetadataPassedError):
             model.fit(X, y, weight)
         model.estimator.estimator.set_fit_request(sample_weight=True)

@@ -105,7 +105,7 @@ def test_report_equals_scikit_learn(case):
     y, guess, weight = case
     report = label_report(y, guess, sample_weight=weight)
     rates = reference.precision_recall_fscore_support(
-        y, guess, sample_weight=weight, zero_division=0
+        y, guess, average=None, sample_weight=weight, zero_division=0
     )
     table = reference.multilabel_confusion_matrix(y, guess, sample_weight=weight)
     (_, fp), (fn, tp) = table.transpose(1, 2, 0)

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from sklearn_thresh._core.compat import logistic_regression
 from sklearn_thresh.multilabel import (
     ChainEnsembleClassifier,
     LabelPowersetClassifier,
@@ -52,7 +53,7 @@ def test_lectures_two_labels(model):
 def test_lectures_xor(second):
     X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (25, 1))
     y = np.column_stack([X[:, 0] ^ X[:, 1], np.tile(second, 25)])
-    linear = LogisticRegression(C=100)
+    linear = logistic_regression(C=100)
     assert OneVsRestClassifier(linear).fit(X, y).score(X, y) <= 0.75
     for inference in "greedy", "beam", "exact", "sampling":
         chain = Chain(linear, order=[1, 0], inference=inference, random_state=0)
@@ -82,7 +83,7 @@ def test_best_first_search_goes_deep_where_greedy_fails(
 ):
     monkeypatch.setattr(_inference, "_NODES_AT_ONCE", 512)
     X, y = problem(n_rows=80, n_labels=10, signal=0.2)
-    chain = Chain(LogisticRegression(C=0.05), inference="exact").fit(X, y)
+    chain = Chain(logistic_regression(C=0.05), inference="exact").fit(X, y)
     brute = brute_force(10)
     table = brute.chain_table(chain, X)
     assert table.max(axis=1).min() < 1 / 64

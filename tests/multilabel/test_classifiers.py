@@ -111,6 +111,7 @@ def test_metadata_routing(model, data):
         model.set_params(estimator=member).fit(X, y, sample_weight=weight)
         with config_context(enable_metadata_routing=True):
             if member is not None:
+                member.set_fit_request(sample_weight=None)
                 with pytest.raises(ValueError, match="set_fit_request"):
                     clone(model).fit(X, y, sample_weight=weight)
                 member.set_fit_request(sample_weight=True)
@@ -148,8 +149,9 @@ def test_upstream_and_downstream(model, data):
 
 def test_search_over_the_member(model, data):
     model.set_params(estimator=LogisticRegression())
-    search = GridSearchCV(model, {"estimator__C": [1e-3, 1]}, cv=2, refit=False)
-    assert search.fit(*data).best_params_ == {"estimator__C": 1}
+    # At so loose a tolerance the solver does not start.
+    search = GridSearchCV(model, {"estimator__tol": [100, 1e-4]}, cv=2, refit=False)
+    assert search.fit(*data).best_params_ == {"estimator__tol": 1e-4}
 
 
 def test_bad_input(model, data):

@@ -7,6 +7,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import MultinomialNB
 
 from sklearn_thresh import MultiLabelThresholdClassifier, SCut
+from sklearn_thresh._core.compat import logistic_regression
 from sklearn_thresh.multilabel import LabelTreeClassifier as Tree
 from sklearn_thresh.multilabel._clustering import balanced_parts
 from sklearn_thresh.scorers import LabelScorer
@@ -88,7 +89,7 @@ def test_leaves_at_unequal_depths(topics):
 
 def test_weights_are_dropped_by_effect_not_by_size(topics):
     X, y = 1000 * topics[0], topics[1][:, :4]
-    member = LogisticRegression(C=1e-6, solver="liblinear")
+    member = logistic_regression(C=1e-6, solver="newton-cg")
     full, pruned = (Tree(member, min_effect=e).fit(X, y) for e in (0, 0.1))
     assert abs(full._models[0].weights).max() < 0.01
     assert 0 < pruned._models[0].weights.nnz < full._models[0].weights.nnz

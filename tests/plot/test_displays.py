@@ -130,7 +130,7 @@ def test_many_labels_are_a_cloud_without_names():
 def test_reliability_agrees_with_scikit_learn_and_scipy():
     X, y = make_data()
     display = ReliabilityDisplay.from_predictions(y, X, n_bins=5)
-    expected = calibration_curve(y.ravel(), X.ravel(), n_bins=5)
+    expected = calibration_curve(y.ravel(), X.ravel(), n_bins=5, strategy="uniform")
     assert_allclose((display.prob_true, display.prob_pred), expected)
     n = display.counts[0]
     test = binomtest(round(display.prob_true[0] * n), n)
