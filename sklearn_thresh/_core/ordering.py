@@ -58,6 +58,10 @@ def grouped_order(groups: Array, values: Array) -> Array:
 
 def segment_ranks(values: Array, indptr: Array) -> Array:
     """Rank values in each segment, 0 for the highest; ties go to the earlier entry."""
+    if len(indptr) == 2 and len(values) <= 4 * FEW_ENTRIES:
+        ranks = np.empty(len(values), dtype=np.int32)
+        ranks[(-values).argsort(kind="stable")] = np.arange(len(values))
+        return ranks
     if len(values) <= FEW_ENTRIES:
         return _few_ranks(segment_ids(indptr), values)
     ranks = np.empty(len(values), dtype=np.int32)

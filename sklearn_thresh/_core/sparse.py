@@ -1,6 +1,8 @@
 """Building and walking canonical CSR arrays."""
 
 from collections.abc import Iterator
+from copy import copy
+from functools import lru_cache
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,7 +19,17 @@ def make_csr(
     """Wrap the three arrays without a copy, with int32 indices where they fit."""
     index = np.int32 if max(len(data), n_columns) < 2**31 else np.int64
     parts = data, indices.astype(index, copy=False), indptr.astype(index, copy=False)
-    return sp.csr_array(parts, shape=(len(indptr) - 1, n_columns))
+    if len(indptr) != 2:
+        return sp.csr_array(parts, shape=(len(indptr) - 1, n_columns))
+    # The constructor's checks would take much of a one-row prediction.
+    row = copy(_empty_row(n_columns))
+    row.data, row.indices, row.indptr = parts
+    return row
+
+
+@lru_cache(maxsize=16)
+def _empty_row(n_columns: int) -> sp.csr_array:
+    return sp.csr_array((1, n_columns))
 
 
 def with_data(matrix: sp.csr_array, data: Array) -> sp.csr_array:
@@ -62,12 +74,12 @@ def as_indicator(matrix: sp.csr_array) -> sp.csr_array:
 def segment_ids(indptr: Array) -> Array:
     """Return for each entry the segment that holds it: its row, for a CSR `indptr`."""
     sizes = indptr[1:] - indptr[:-1]
-    return np.repeat(np.arange(len(sizes), dtype=indptr.dtype), sizes)
+    return np.arange(len(sizes), dtype=indptr.dtype).repeat(sizes)
 
 
 def spread(per_segment: Array, indptr: Array) -> Array:
     """Repeat each segment's value for all of its entries."""
-    return np.repeat(per_segment, indptr[1:] - indptr[:-1])
+    return per_segment.repeat(indptr[1:] - indptr[:-1])
 
 
 def segment_reduce(
@@ -76,6 +88,8 @@ def segment_reduce(
     """Reduce each segment with `ufunc`; a segment without entries gets `empty`."""
     filled = indptr[1:] > indptr[:-1]
     reduced = ufunc.reduceat(values, indptr[:-1][filled])
+    if len(reduced) == len(filled):
+        return reduced
     result = np.full(len(filled), empty, dtype=reduced.dtype)
     result[filled] = reduced
     return result
