@@ -42,17 +42,13 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
-def best_time(
-    work: Callable[[], object],
-    repeats: int = 3,
-    clock: Callable[[], float] = time.perf_counter,
-) -> float:
+def best_time(work: Callable[[], object], repeats: int = 3) -> float:
     """Return the shortest time of several runs, in seconds."""
     times = []
     for _ in range(repeats):
-        started = clock()
+        started = time.perf_counter()
         work()
-        times.append(clock() - started)
+        times.append(time.perf_counter() - started)
     return min(times)
 
 

@@ -2,12 +2,11 @@
 
 usage: python -m benchmarks.cuts FOLDER
 
-FOLDER holds S_train.npz, Y_train.npz, S_test.npz and Y_test.npz. Times are CPU seconds
-of one thread, the best of several runs.
+FOLDER holds S_train.npz, Y_train.npz, S_test.npz and Y_test.npz. Times are wall time,
+the best of several runs.
 """
 
 import argparse
-import time
 from functools import partial
 
 import numpy as np
@@ -32,16 +31,12 @@ def loop_thresholds(X, y):
     return thresholds
 
 
-def cpu_time(work, repeats):
-    return best_time(work, repeats, clock=time.process_time)
-
-
 def compare(title, X, y, columns, truth, repeats):
     """Time the loop over `columns`, and our fits of `X`, which holds the same."""
     print_row(title, ["ms", "loop / this", "/ f1_macro"])
-    loop = cpu_time(lambda: loop_thresholds(columns, truth), 1)
+    loop = best_time(lambda: loop_thresholds(columns, truth), 1)
     exact = CSCut(metric="f1_macro", shrinkage=0)
-    macro = cpu_time(lambda: exact.fit(X, y), max(repeats, 3))
+    macro = best_time(lambda: exact.fit(X, y), max(repeats, 3))
 
     def show(name, seconds):
         cells = 1000 * seconds, loop / seconds, seconds / macro
@@ -49,13 +44,13 @@ def compare(title, X, y, columns, truth, repeats):
 
     show("precision_recall_curve loop", loop)
     stored = X.data if sp.issparse(X) else X
-    show("np.sort", cpu_time(lambda: np.sort(stored, axis=None), repeats))
+    show("np.sort", best_time(lambda: np.sort(stored, axis=None), repeats))
     show("f1_macro, shrinkage=0", macro)
     for shrinkage in 0, "auto":
         for metric in "f1_macro", "f1_micro", "f1_micro_macro":
             cut = CSCut(metric=metric, shrinkage=shrinkage)
             if cut.get_params() != exact.get_params():
-                seconds = cpu_time(partial(cut.fit, X, y), repeats)
+                seconds = best_time(partial(cut.fit, X, y), repeats)
                 show(f"{metric}, shrinkage={shrinkage}", seconds)
 
 
@@ -72,7 +67,7 @@ def one_row(X, y):
         for row in X[[0]], X[[0]].toarray():
             cut.set_params(sparse_output=sp.issparse(row)).fit(X, y)
             cells.append(
-                round(1e6 * cpu_time(partial(predict_often, cut, row), 5) / CALLS)
+                round(1e6 * best_time(partial(predict_often, cut, row), 5) / CALLS)
             )
         print_row(f"  {name}", cells)
 

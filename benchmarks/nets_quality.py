@@ -22,12 +22,12 @@ def report(name, models, train, y_train, test, y_test):
         seconds = f"{time.process_time() - started:.1f}"
         score = f"{model.score(test, y_test):.4f}"
         print_row(
-            f"{name}, {label}", [score, getattr(model, "n_iter_", ""), seconds], 46
+            f"{name}, {label}", [score, getattr(model, "best_epoch_", ""), seconds], 46
         )
 
 
 def main(folders):
-    print_row("", ["micro-F1", "epochs", "fit, CPU s"], 46)
+    print_row("", ["micro-F1", "best epoch", "fit, CPU s"], 46)
     for folder in folders:
         models = {
             "ThresNetCSS": ThresNetCSS(random_state=0),

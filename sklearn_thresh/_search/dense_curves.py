@@ -1,6 +1,8 @@
 """The curves of unweighted dense scores, found without listing their entries."""
 
 import numpy as np
+from sklearn.utils.parallel import Parallel, delayed
+from threadpoolctl import threadpool_info
 
 from .._core.sparse import segment_ids
 from .._core.training import TrainingSet
@@ -11,6 +13,7 @@ LABELS_AT_A_TIME = 32
 # NumPy sorts a run of this size inside the vector registers, which on some processors
 # is ten times as fast for each value as sorting a longer one.
 RUN_BYTES = 2048
+THREADED_CELLS, MAX_THREADS = 2**23, 8
 
 
 def dense_label_curves(data: TrainingSet) -> Curves:
@@ -25,26 +28,41 @@ def dense_label_curves(data: TrainingSet) -> Curves:
     predicted, highest_out = np.empty_like(tp), np.empty_like(lowest_in)
     run = min(RUN_BYTES // matrix.itemsize, 1 << (data.n_samples - 1).bit_length())
     n_runs = -(-data.n_samples // run)
-    buffer = np.empty(
-        (min(LABELS_AT_A_TIME, data.n_labels), n_runs * run), matrix.dtype
+
+    def fill(firsts: range) -> None:
+        buffer = np.empty(
+            (min(LABELS_AT_A_TIME, data.n_labels), n_runs * run), matrix.dtype
+        )
+        for first in firsts:
+            block = matrix[:, first : first + LABELS_AT_A_TIME]
+            columns = _transpose_into(buffer[: block.shape[1]], block)
+            bounds = indptr[first : first + len(columns) + 1]
+            points = slice(bounds[0], bounds[-1])
+            # Every cut is looked up in every run, which pays only while cuts are few.
+            if bounds[-1] - bounds[0] < len(columns) * run // 2:
+                runs = columns.reshape(len(columns), n_runs, run)
+                found = _look_up_in_runs(runs, segment_ids(bounds), lowest_in[points])
+            else:
+                found = _look_up(
+                    columns, np.split(lowest_in[points], bounds[1:-1] - bounds[0])
+                )
+            predicted[points], highest_out[points] = n_runs * run - found[0], found[1]
+
+    blocks, n_threads = range(0, data.n_labels, LABELS_AT_A_TIME), _n_threads(matrix)
+    Parallel(n_threads, require="sharedmem")(
+        delayed(fill)(blocks[thread::n_threads]) for thread in range(n_threads)
     )
-    for first in range(0, data.n_labels, LABELS_AT_A_TIME):
-        block = matrix[:, first : first + LABELS_AT_A_TIME]
-        columns = _transpose_into(buffer[: block.shape[1]], block)
-        bounds = indptr[first : first + len(columns) + 1]
-        points = slice(bounds[0], bounds[-1])
-        # Every cut is looked up in every run, which pays only while cuts are few.
-        if bounds[-1] - bounds[0] < len(columns) * run // 2:
-            runs = columns.reshape(len(columns), n_runs, run)
-            found = _look_up_in_runs(runs, segment_ids(bounds), lowest_in[points])
-        else:
-            found = _look_up(
-                columns, np.split(lowest_in[points], bounds[1:-1] - bounds[0])
-            )
-        predicted[points], highest_out[points] = n_runs * run - found[0], found[1]
     if not signed:
         highest_out[highest_out <= 0] = -np.inf
     return Curves(lowest_in, highest_out, tp, predicted, indptr)
+
+
+def _n_threads(matrix: Array) -> int:
+    """Take as many as BLAS and OpenMP may, which joblib limits inside its workers."""
+    if matrix.size < THREADED_CELLS:
+        return 1
+    allowed = min((pool["num_threads"] for pool in threadpool_info()), default=1)
+    return min(allowed, MAX_THREADS)
 
 
 def _transpose_into(buffer: Array, block: Array, tile: int = 256) -> Array:

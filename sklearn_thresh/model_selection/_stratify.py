@@ -31,7 +31,8 @@ def stratify(
     rarest = segment_reduce(np.minimum, totals[counts.indices], counts.indptr)
     # Large groups and rare labels go first, while other rows can make up for them.
     tiers = np.frexp(rarest)[1] - 64 * np.frexp(group_sizes)[1]
-    order = np.lexsort((rng.permutation(len(tiers)), tiers))
+    # Within a tier, a row with many labels is the hardest to fit in late.
+    order = np.lexsort((rng.permutation(len(tiers)), -np.diff(counts.indptr), tiers))
     group_sizes = group_sizes[order]
     rounds = _rounds(group_sizes, tiers[order], max(_ROUND_DIVISOR, len(sizes)))
     parts = np.empty_like(order)

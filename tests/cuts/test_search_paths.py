@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn_thresh import PCut
 from sklearn_thresh._core.decision import settled_by_limits
 from sklearn_thresh._core.inputs import check_training_set
-from sklearn_thresh._search import sweep
+from sklearn_thresh._search import dense_curves, sweep
 from sklearn_thresh._search.curves import label_curves
 from sklearn_thresh._search.dense_curves import dense_label_curves
 from sklearn_thresh._search.histogram import Histogram
@@ -112,3 +112,10 @@ def test_ranking_only_the_top_keeps_the_proportions(shape, multiplier, monkeypat
     expected = cut.predict(scores)
     monkeypatch.setattr("sklearn_thresh.cuts._pcut.BLOCK_ENTRIES", 1)
     assert_array_equal(cut.predict(scores), expected)
+
+
+def test_threads_share_the_dense_labels(monkeypatch):
+    monkeypatch.setattr(dense_curves, "_n_threads", lambda matrix: 3)
+    X, y, _ = margins(40, np.full(150, 0.2))
+    data = check_training_set(X, y)
+    assert_curves_count_right(dense_label_curves(data), data)

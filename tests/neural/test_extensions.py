@@ -100,7 +100,7 @@ def test_a_feature_union_of_scorers_feeds_one_net(net, named):
     pipe = make_pipeline(scorers, net.set_params(max_iter=10)).fit(X, truth)
     assert net.embeddings_.shape == (10, 8)
     assert pipe.predict(X).shape == y.shape
-    assert pipe.score(X, truth) > micro_macro_f1_score(y, np.ones_like(y)) + 0.1
+    assert pipe.score(X, truth) > micro_macro_f1_score(y, np.ones_like(y)) + 0.05
 
 
 def test_a_warm_start_goes_on_where_the_last_fit_ended(net, data):

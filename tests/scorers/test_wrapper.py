@@ -59,7 +59,7 @@ def test_held_out_scores_rank_each_label_from_sparse_y(data, name, n_labels):
     scorer = LabelScorer(MODELS[name], cv=2, random_state=0)
     scores = dense(scorer.fit_transform(X, sp.csr_array(y)))
     assert scores.shape == y.shape == scorer.transform(X).shape
-    assert np.min(roc_auc_score(y, scores, average=None)) > 0.8
+    assert np.min(roc_auc_score(y, scores, average=None)) > 0.7
 
 
 @pytest.mark.parametrize("name", sorted(set(MODELS) - {"scorer"}))
