@@ -50,7 +50,7 @@ class BaseThresholder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC
         target is missed. Only for a `metric` that has a target.
     n_features_in_ : int
         Number of score columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Names of the score columns, if they all are strings.
     """
 

@@ -59,7 +59,7 @@ class DependencyNetworkClassifier(BaseLabelSetClassifier):
         `y`, its two classes.
     n_features_in_ : int
         Number of features.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Names of the features, if they all are strings.
 
     Examples

@@ -119,7 +119,7 @@ class ThresNetCSS(CorrectingNet):
     logit_offsets_ : ndarray of shape (n_labels,)
         Added to the threshold's logit for each label. They are 0 unless `metric`
         averages over labels and the threshold is tuned.
-    history_ : dict of ndarray of shape (n_iter_ + 1,)
+    history_ : dict of ndarray of shape (`n_iter_` + 1,)
         "train_loss", "valid_loss" and "valid_score"; index 0 is before training.
     best_epoch_ : int
         The index in `history_` of the weights that were kept.

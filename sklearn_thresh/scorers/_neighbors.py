@@ -41,7 +41,7 @@ class KNeighborsScorer(BaseScorer):
         The labels' names if `y` was a frame, or else their indices.
     n_features_in_ : int
         Number of features.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Names of the features, if they all are strings.
 
     Examples

@@ -80,7 +80,7 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
         The labels' names if `y` was a frame, or else their indices.
     n_features_in_ : int
         Number of features, if the estimator has this attribute.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Names of the features, if the estimator has this attribute.
 
     Examples
