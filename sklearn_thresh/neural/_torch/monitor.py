@@ -97,9 +97,9 @@ class Monitor(Callback):
         self._record(net, *net.history[-1, CURVES[:2]])
         net.history.record("valid_score", self.records[-1][2])
         if self.bar is not None:
-            self.bar.set_postfix(
-                dict(zip(CURVES, self.records[-1], strict=True)), False
-            )
+            # The score comes first, since a narrow terminal cuts the line short.
+            latest = zip(CURVES[::-1], self.records[-1][::-1], strict=True)
+            self.bar.set_postfix(dict(latest), refresh=False)
             self.bar.update()
 
     def _keep_logits(self, batch: Batch, y_pred: Tensor) -> None:
