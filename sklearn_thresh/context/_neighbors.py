@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from .._core.examples import row_blocks
 from .._core.sparse import keep_entries, make_csr, spread, with_data
 from .._core.typing import Array
 from ._rows import product_terms, row_maxima, row_sums, top_entries, unit_rows
@@ -116,12 +117,10 @@ class Voters(NamedTuple):
         uses = np.bincount(queries.indices, minlength=queries.shape[1])
         n_terms = uses * np.diff(self.vectors.indptr)
         is_common = n_terms > (n_queries / 150 + 1) * n_voters
-        common = self.vectors[np.flatnonzero(is_common)].toarray()
-        dense = queries[:, np.flatnonzero(is_common)].toarray()
+        labels = np.flatnonzero(is_common)
+        common, dense = self.vectors[labels].toarray(), queries[:, labels].toarray()
         sparse = keep_entries(queries, ~is_common[queries.indices])
-        step = max(_BLOCK_CELLS // n_voters, 1)
-        for start in range(0, n_queries, step):
-            rows = slice(start, start + step)
+        for rows in row_blocks(n_queries, n_voters, _BLOCK_CELLS):
             block = dense[rows] @ common
             if sparse.nnz:
                 block += _dense_product(sparse[rows], self.vectors)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
+from .._core.sparse import entry_blocks
 from .._core.typing import Array
 
 _BATCH_SIZE = 512
@@ -36,8 +37,7 @@ class Network(NamedTuple):
     def correction(self, features: Array) -> Array:
         """Return what to add to the log-odds of each row of `features`."""
         result = np.empty(len(features), dtype=np.float32)
-        for start in range(0, len(features), 4096):
-            rows = slice(start, start + 4096)
+        for rows in entry_blocks(len(features), 4096):
             # In single precision, the order of the rows would show in the last digit.
             inputs = self._standardise(features[rows]).astype(np.float64)
             result[rows] = self._forward(inputs)[-1]

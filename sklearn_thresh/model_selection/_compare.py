@@ -100,9 +100,8 @@ def compare_thresholders(
     models = name_thresholders(thresholders, "thresholders")
     given = check_training_set(X, y, sample_weight, groups)
     objective = check_metric(metric, given.n_labels)
-    kept = np.ones(given.n_samples, bool) if given.weight is None else given.weight > 0
     data = drop_unweighted(given)
-    folds = make_folds(cv, data.y, data.groups, random_state, kept)
+    folds = make_folds(cv, data.y, data.groups, random_state, data.kept)
     if not folds:
         raise ValueError("A comparison needs at least two rows, in different groups.")
     for model in models.values():
@@ -115,7 +114,9 @@ def compare_thresholders(
     winner = standings.simplest_of_best(start=int(needs_certificate(objective)))
     table = standings.table(list(models), winner)
     if return_predictions:
-        rows = np.flatnonzero(kept)[contest.tested]
+        rows = contest.tested
+        if data.kept is not None:
+            rows = np.flatnonzero(data.kept)[rows]
         table["predictions"] = [
             format_output(_in_place(each, rows, given.n_samples), sparse=True)
             for each in contest.selections()
