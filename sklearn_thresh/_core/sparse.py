@@ -62,8 +62,9 @@ def dense_entries(values: Array, keep: Array | None = None) -> sp.csr_array:
         columns = np.tile(np.arange(n_columns, dtype=np.int32), n_rows)
         return make_csr(values.ravel(), columns, row_starts, n_columns)
     kept = np.flatnonzero(keep)
-    indptr = np.searchsorted(kept, row_starts)
-    return make_csr(values.ravel()[kept], kept % n_columns, indptr, n_columns)
+    data, indptr = values.ravel()[kept], np.searchsorted(kept, row_starts)
+    kept %= n_columns  # In place: the positions outweigh the values.
+    return make_csr(data, kept, indptr, n_columns)
 
 
 def as_indicator(matrix: sp.csr_array) -> sp.csr_array:

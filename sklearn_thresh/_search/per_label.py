@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core.decision import Decision, settled_by_limits
 from .._core.scores import Scores
+from .._core.sparse import entry_blocks
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ..metrics._constrained import Constrained, RecallAtPrecision
@@ -53,8 +54,10 @@ def cut_by_label(scores: Scores, thresholds: Array) -> Decision:
     entries = scores.entries
     if entries.nnz < len(thresholds):
         reached = entries.data >= scores.rounded(thresholds[entries.indices])
-    else:
-        reached = entries.data >= scores.rounded(thresholds).take(entries.indices)
+        return Decision(entries, reached)
+    rounded, reached = scores.rounded(thresholds), np.empty(entries.nnz, dtype=bool)
+    for block in entry_blocks(entries.nnz):
+        reached[block] = entries.data[block] >= rounded.take(entries.indices[block])
     return Decision(entries, reached)
 
 

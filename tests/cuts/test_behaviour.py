@@ -167,6 +167,14 @@ def test_output_follows_the_sparse_interface(data):
             assert type(cut.predict(data[0])) is kind
 
 
+@pytest.mark.parametrize("container", [np.array, sp.csr_array])
+def test_a_large_matrix_is_cut_like_a_small_one(container):
+    rng = np.random.default_rng(0)
+    X, thresholds = rng.random((3001, 101)), rng.random(101)
+    cut = CSCut(thresholds, sparse_output=False).fit(X[:5], X[:5] > 0.5)
+    assert_array_equal(cut.predict(container(X)), thresholds <= X)
+
+
 @pytest.fixture(scope="module")
 def wide():
     """10^10 cells, of which 40,000 are scored."""
