@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.output import check_dense_size
-from .._core.sparse import segment_blocks, segment_ids, with_data
+from .._core.sparse import entry_blocks, segment_blocks, segment_ids, with_data
 from .._core.typing import Array
 from ._rows import Rows
 
@@ -65,9 +65,8 @@ def cooccurrence_embeddings(
     mean = np.bincount(y.indices, minlength=y.shape[1]).astype(np.float32) @ codes
     table = np.zeros_like(codes)
     # Blocks of rows no larger than the table keep memory flat in their number.
-    step = max(len(table), 4096)
-    for start in range(0, y.shape[0], step):
-        block = truth[start : start + step]
+    for rows in entry_blocks(y.shape[0], max(len(table), 4096)):
+        block = truth[rows]
         table += block.T @ (block @ codes - mean / y.shape[0])
     sizes = np.sqrt(np.einsum("ij,ij->i", table, table) / dim)
     table /= np.maximum(sizes, 1e-3)[:, None]
@@ -90,8 +89,7 @@ def logit_blocks(
         size = _BLOCK_CELLS // weights.embeddings.shape[1] + 1
         runs = [run for run, _, _ in segment_blocks(scored.indptr, size)]
     else:
-        step = _BLOCK_CELLS // scored.shape[1] + 1
-        runs = [slice(start, start + step) for start in range(0, len(rows), step)]
+        runs = list(entry_blocks(len(rows), _BLOCK_CELLS // scored.shape[1] + 1))
     forward = _scored_logits if scored_only else _all_logits
     for run in runs:
         yield forward(weights, rows if len(runs) == 1 else rows.take(run))

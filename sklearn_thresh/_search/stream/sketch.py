@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._core.examples import row_blocks
 from ..._core.ordering import row_ranks
 from ..._core.output import check_dense_size
 from ..._core.sparse import (
@@ -100,9 +101,8 @@ class Sketch(NamedTuple):
             self.total + other.total,
         )
         changed = np.flatnonzero(other.weights.reshape(n_labels, -1).any(axis=1))
-        step = max(_BLOCK // n_bins, 1)
-        for start in range(0, len(changed), step):
-            labels = changed[start : start + step]
+        for block in row_blocks(len(changed), n_bins, _BLOCK):
+            labels = changed[block]
             for table in merged[:3]:
                 table[labels] = 0
             merged._store(combine([self.bins(labels), other.bins(labels)], n_bins))
