@@ -15,9 +15,11 @@ from ._core.names import name_some
 from ._core.output import format_output, stack_rows
 from ._core.params import check_number, check_option
 from ._core.scores import SCALINGS, Scores
-from ._core.targets import check_indicator
+from ._core.targets import check_truth
 from ._core.training import TrainingSet
+from ._core.truth import Truth
 from ._core.typing import Array, MatrixLike
+from ._core.unlabelled import warn_of_unlabelled
 from .metrics import (
     Constrained,
     Metric,
@@ -26,6 +28,7 @@ from .metrics import (
     check_metric,
     label_counts,
     needs_certificate,
+    paired_truth,
 )
 
 __all__ = ["BaseThresholder", "Decision", "Scores", "TrainingSet"]
@@ -93,7 +96,8 @@ class BaseThresholder(ScoreEstimator, ABC):
         """
         with atomic_fit(self, reset=not getattr(self, "warm_start", False)):
             data = self._check_training_set(X, y, sample_weight, groups)
-            self._fit_checked(drop_unweighted(data))
+            self._fit_checked(data := drop_unweighted(data))
+            warn_of_unlabelled(data)
             self._warn_of_unmet_target()
         return self
 
@@ -148,9 +152,9 @@ class BaseThresholder(ScoreEstimator, ABC):
             Greater is better: "hamming" gives one minus the Hamming loss.
         """
         selection = self._select(self._check_scores(X))
-        truth = check_indicator(y, labels=self._known_names(of_scores=False))
         objective = check_metric(self.metric, len(self.classes_))
-        return objective(truth, selection, sample_weight=sample_weight)
+        truth = paired_truth(self._check_truth(y), selection, sample_weight)
+        return objective._score(truth, selection)
 
     # What a strategy provides.
 
@@ -172,6 +176,16 @@ class BaseThresholder(ScoreEstimator, ABC):
         """Whether `_fit` certifies a target, and sets `unmet_labels_` when it does."""
         return False
 
+    @property
+    def _reads_unknown(self) -> bool:
+        """Whether `_fit` itself skips `data.unknown`, and so gets their scores."""
+        # Ours do, as they need whole rows for the ranks. See `own_strategy` for others.
+        return type(self)._fit.__module__.startswith(f"{__package__}.")
+
+    def _check_truth(self, y: MatrixLike) -> Truth:
+        """Check new labels against those of `fit`."""
+        return check_truth(y, labels=self._known_names(of_scores=False))
+
     def _choose_scaling(self, scores: Scores) -> str | None:
         scaling = getattr(self, "scaling", None)
         check_option("scaling", scaling, SCALINGS)
@@ -186,14 +200,17 @@ class BaseThresholder(ScoreEstimator, ABC):
         objective = self._check_common_params(data.n_labels)
         self._remember_input(data)
         self.scaling_ = self._choose_scaling(data.scores)
-        self._fit(data.with_scores(self._scale(data.scores)), objective)
+        scaled = data.with_scores(self._scale(data.scores))
+        self._fit(
+            scaled if self._reads_unknown else scaled.with_known_scores(), objective
+        )
         return self._note_target(data)
 
     def _note_target(self, data: TrainingSet) -> Self:
         """List the labels that miss a precision or recall target on these rows."""
         objective = check_metric(self.metric, data.n_labels)
         if isinstance(objective, Constrained) and objective.confidence is None:
-            counts = label_counts(data.y, self._select(data.scores), data.weight)
+            counts = label_counts(data, self._select(data.scores))
             pooled = objective.average == "micro"
             value = objective._value(counts.pooled() if pooled else counts)
             self._note_unmet(value <= 0)

@@ -5,6 +5,7 @@ The package's own thresholders pass the same checks. They need no test framework
 
 import pickle
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -81,7 +82,9 @@ def _check(function: Callable[[Any, Array, Array], None]) -> None:
     """Register a check, which gets a clone, and scores and labels of its own."""
 
     def check(thresholder: Any) -> None:
-        function(clone(thresholder), *_make_rows(80))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The labels .* have many high scores")
+            function(clone(thresholder), *_make_rows(80))
 
     check.__name__ = function.__name__
     _CHECKS.append(check)

@@ -7,6 +7,7 @@ from typing import Any
 import scipy.sparse as sp
 from sklearn.utils import _safe_indexing
 
+from .truth import Labelled
 from .typing import Array, MatrixLike
 
 # Rows are scored in blocks of about this many dense cells.
@@ -14,7 +15,7 @@ BLOCK_CELLS = 2**22
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class Examples(Labelled):
     """Features with their checked labels, weights, groups and other fit parameters."""
 
     X: MatrixLike
@@ -23,6 +24,7 @@ class Examples:
     groups: Array | None = None
     label_names: Array | None = None
     params: dict[str, Any] = field(default_factory=dict)
+    unknown: sp.csr_array | None = None
 
     def take(self, rows: Array) -> "Examples":
         """Return the rows at the given indices."""
@@ -34,10 +36,9 @@ class Examples:
         return replace(
             self,
             X=pick(self.X),
-            y=self.y[rows],
-            weight=pick(self.weight),
             groups=pick(self.groups),
             params={name: pick(value) for name, value in self.params.items()},
+            **vars(self.truth_at(rows)),
         )
 
 

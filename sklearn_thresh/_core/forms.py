@@ -10,18 +10,19 @@ from sklearn.utils.multiclass import check_classification_targets
 from .names import column_names, name_some
 from .output import format_output
 from .tags import decode_tags, distinct_tags, encode_tags, tag_rows
-from .targets import check_indicator
+from .targets import check_truth, nulls_as_nan
+from .truth import Truth
 from .typing import Array, MatrixLike
 
 
 class Targets(NamedTuple):
-    """Labels as an indicator matrix, with what is needed to restore their form.
+    """Checked labels, with what is needed to restore their form.
 
     `form` is "dense", "sparse", "tags", or "binary" for a vector of two classes, whose
     second class is the one label.
     """
 
-    indicator: sp.csr_array
+    truth: Truth
     classes: Array
     form: str
     dtype: np.dtype
@@ -33,22 +34,24 @@ def read_targets(y: MatrixLike) -> Targets:
     rows = tag_rows(y)
     if rows is not None:
         tags = distinct_tags(rows)
-        return Targets(encode_tags(rows, tags), tags, "tags", integer)
+        return Targets(Truth(encode_tags(rows, tags)), tags, "tags", integer)
     if y is not None and not sp.issparse(y) and not hasattr(y, "columns"):
-        y = np.asarray(y)
+        y = np.asarray(nulls_as_nan(y))
         if y.ndim == 1:
             return _read_vector(y)
-    indicator, names = check_indicator(y), column_names(y)
+    truth, names = check_truth(y), column_names(y)
     dtype = getattr(y, "dtype", integer)
     return Targets(
-        indicator,
-        np.arange(indicator.shape[1]) if names is None else names,
+        truth,
+        np.arange(truth.n_labels) if names is None else names,
         "sparse" if sp.issparse(y) else "dense",
         dtype if dtype.kind in "biuf" else integer,
     )
 
 
 def _read_vector(y: Array) -> Targets:
+    if y.dtype.kind == "f" and np.isnan(y).any():
+        return Targets(check_truth(y), np.array([0, 1], y.dtype), "binary", y.dtype)
     y = check_array(y, dtype=None, ensure_2d=False, input_name="y")
     classes = np.unique(y)
     if len(classes) > 2 and y.dtype.kind != "f":
@@ -58,7 +61,7 @@ def _read_vector(y: Array) -> Targets:
         classes = np.array([0, 1], dtype=y.dtype)
     if len(classes) != 2:
         raise ValueError(_describe_classes(classes))
-    return Targets(check_indicator(y == classes[1]), classes, "binary", y.dtype)
+    return Targets(check_truth(y == classes[1]), classes, "binary", y.dtype)
 
 
 def _describe_classes(classes: Array) -> str:
@@ -84,25 +87,26 @@ def write_targets(
     return format_output(selection, sparse=form == "sparse", advice=advice)
 
 
-def read_truth(y: MatrixLike, classes: Array, form: str) -> sp.csr_array:
-    """Return the indicator of new labels; unknown tags get extra columns at the end."""
+def read_truth(y: MatrixLike, classes: Array, form: str) -> Truth:
+    """Check new labels; tags that `fit` never saw get extra columns at the end."""
     if form == "binary":
-        values = np.ravel(y)
-        unknown = np.unique(values[~np.isin(values, classes)])
-        if len(unknown):
+        values = np.ravel(nulls_as_nan(y))
+        is_unknown = values != values
+        others = np.unique(values[~np.isin(values, classes) & ~is_unknown])
+        if len(others):
             raise ValueError(
-                f"y holds {name_some(unknown)}, but the classes seen in fit are "
+                f"y holds {name_some(others)}, but the classes seen in fit are "
                 f"{name_some(classes)}."
             )
-        return check_indicator(values == classes[1])
+        return check_truth(np.where(is_unknown, np.nan, values == classes[1]))
     rows = tag_rows(y, expected=form == "tags")
     if rows is None:
-        truth = check_indicator(y, labels=classes if classes.dtype == object else None)
-        if truth.shape[1] != len(classes):
+        truth = check_truth(y, labels=classes if classes.dtype == object else None)
+        if truth.n_labels != len(classes):
             raise ValueError(
-                f"y has {truth.shape[1]} columns, but fit saw {len(classes)} labels."
+                f"y has {truth.n_labels} columns, but fit saw {len(classes)} labels."
             )
         return truth
-    unknown_tags = {tag for row in rows for tag in row} - set(classes)
-    tags = np.array([*classes, *unknown_tags], dtype=object)
-    return encode_tags(rows, tags)
+    new_tags = {tag for row in rows for tag in row} - set(classes)
+    tags = np.array([*classes, *new_tags], dtype=object)
+    return Truth(encode_tags(rows, tags))

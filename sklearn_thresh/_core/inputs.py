@@ -8,7 +8,12 @@ import scipy.sparse as sp
 from .names import column_names, column_order, without_names
 from .scorers import is_scorer_list, join_scorer_list
 from .scores import check_scores
-from .targets import check_groups, check_indicator, check_sample_weight
+from .targets import (
+    check_groups,
+    check_sample_weight,
+    check_truth,
+    refuse_all_unknown,
+)
 from .training import TrainingSet
 from .typing import MatrixLike
 
@@ -26,17 +31,17 @@ def check_training_set(
     """
     score_names, label_names = column_names(X), column_names(y)
     if is_scorer_list(X):
-        X, label_names = join_scorer_list(X, label_names, check_indicator(y).shape[1])
+        X, label_names = join_scorer_list(X, label_names, check_truth(y).n_labels)
     scores = check_scores(X)
-    truth = check_indicator(y, labels=score_names)
-    (n_samples, n_scores), (n_rows, n_labels) = scores.shape, truth.shape
+    truth = check_truth(y, labels=score_names)
+    (n_samples, n_scores), (n_rows, n_labels) = scores.shape, truth.y.shape
     if n_samples != n_rows:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: X has shape "
-            f"{scores.shape} and y has shape {truth.shape}."
+            f"{scores.shape} and y has shape {truth.y.shape}."
         )
     if n_scores % n_labels:
-        raise ValueError(describe_width_mismatch(scores.shape, truth.shape))
+        raise ValueError(describe_width_mismatch(scores.shape, truth.y.shape))
     reordered = column_order(label_names, score_names, input_name="y")
     if label_names is not None and reordered is not None:
         label_names = label_names[reordered]
@@ -44,20 +49,26 @@ def check_training_set(
         label_names = score_names
     return TrainingSet(
         scores,
-        truth,
+        truth.y,
         check_sample_weight(sample_weight, n_samples),
         check_groups(groups, n_samples),
         score_names,
         label_names,
         sp.issparse(without_names(y)),
+        unknown=truth.unknown,
     )
 
 
 def drop_unweighted(data: TrainingSet) -> TrainingSet:
-    """Leave out the rows of zero weight."""
-    if data.weight is None or data.weight.all():
+    """Leave out the rows of zero weight, and those of which no label is known."""
+    if data.weight is None and data.unknown is None:
         return data
-    return replace(data.take(np.flatnonzero(data.weight)), kept=data.weight > 0)
+    refuse_all_unknown(data)
+    if (kept := data.judged_weight > 0).all():
+        return data
+    data = replace(data.take(np.flatnonzero(kept)), kept=kept)
+    is_complete = data.unknown is None or data.unknown.nnz == 0
+    return replace(data, unknown=None) if is_complete else data
 
 
 def describe_width_mismatch(X_shape: tuple[int, int], y_shape: tuple[int, int]) -> str:

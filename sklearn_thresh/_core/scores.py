@@ -127,7 +127,8 @@ def check_scores(
     """
     if not _is_float_matrix(X := without_names(X)):
         X = check_array(
-            X,
+            # The values under a mask must not pass for scores.
+            X.astype(np.float64).filled(np.nan) if np.ma.is_masked(X) else X,
             accept_sparse="csr",
             dtype=_FLOATS,
             ensure_all_finite=False,

@@ -8,15 +8,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from .sparse import as_indicator, canonical_csr, make_csr
-from .targets import check_indicator
+from .targets import check_truth
 from .typing import Array, MatrixLike
 
 
 def tag_rows(y: MatrixLike, *, expected: bool = False) -> list[Collection[Any]] | None:
     """Return each row's tags, or None if `y` is a matrix or a plain vector.
 
-    Lists of equal length that hold only 0 and 1, or any fraction, are a matrix, unless
-    tags are `expected`. Among collections, a bare string is one tag.
+    Lists of equal length that hold only 0, 1 and NaN, or any fraction, are a matrix,
+    unless tags are `expected`. Among collections, a bare string is one tag.
     """
     if y is None or sp.issparse(y) or hasattr(y, "columns"):
         return None
@@ -43,12 +43,12 @@ def _is_collection(row: Any) -> bool:
 def _is_matrix(rows: list[Any]) -> bool:
     if any(isinstance(row, set | frozenset) for row in rows):
         return False
-    if any(isinstance(tag, float | np.floating) for tag in rows[0]):
+    if any(isinstance(tag, float | np.floating | None) for tag in rows[0]):
         return not any(isinstance(tag, str) for tag in rows[0])
     lengths = {len(row) for row in rows}
     if len(lengths) > 1 or lengths == {0}:
         return False
-    return all(tag in (0, 1) for row in rows for tag in row)
+    return all(tag in (0, 1, None) or tag != tag for row in rows for tag in row)
 
 
 def distinct_tags(rows: list[Collection[Any]]) -> Array:
@@ -82,8 +82,8 @@ def decode_tags(indicator: sp.csr_array, tags: Array) -> list[list[Any]]:
 
 
 def check_label_sets(y: MatrixLike) -> sp.csr_array:
-    """Return an indicator matrix, or lists of tags, as `check_indicator` would."""
+    """Return an indicator matrix, or lists of tags, as the cells known to be true."""
     rows = tag_rows(y)
     if rows is None:
-        return check_indicator(y)
+        return check_truth(y).y
     return encode_tags(rows, distinct_tags(rows))

@@ -7,12 +7,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from .scores import Scores
-from .sparse import spread, stored_in
+from .sparse import keep_entries, stored_in
+from .truth import Labelled
 from .typing import Array
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingSet:
+class TrainingSet(Labelled):
     """Scores with their true labels.
 
     Attributes
@@ -31,7 +32,10 @@ class TrainingSet:
     sparse_y : bool
         Whether the user's `y` was sparse.
     kept : ndarray of bool or None
-        Mask over the user's rows of those that are here, if some had zero weight.
+        Mask over the user's rows of those that are here, if some had zero weight
+        or no known label.
+    unknown : csr_array of shape (n_samples, n_labels) or None
+        It stores a 1 for each cell whose truth is unknown, if there are any.
     """
 
     scores: Scores
@@ -42,44 +46,32 @@ class TrainingSet:
     label_names: Array | None = None
     sparse_y: bool = True
     kept: Array | None = None
-
-    @property
-    def n_samples(self) -> int:
-        return self.y.shape[0]
-
-    @property
-    def n_labels(self) -> int:
-        return self.y.shape[1]
-
-    @property
-    def total_weight(self) -> float:
-        return float(self.n_samples if self.weight is None else self.weight.sum())
+    unknown: sp.csr_array | None = None
 
     @cached_property
     def hits(self) -> Array:
         """Mask over `scores.entries.data` of the true labels."""
         return stored_in(self.scores.entries, self.y)
 
-    @cached_property
-    def positives(self) -> Array:
-        """Weight of each label's true rows."""
-        weights = self.entry_weights(self.y)
-        return np.bincount(self.y.indices, weights, self.n_labels).astype(np.float64)
-
-    def entry_weights(self, matrix: sp.csr_array) -> Array | None:
-        """Return the row's weight for each entry that `matrix` stores."""
-        return None if self.weight is None else spread(self.weight, matrix.indptr)
-
     def take(self, rows: Array) -> "TrainingSet":
         """Return the rows at the given indices."""
         return replace(
             self,
             scores=self.scores.take(rows),
-            y=self.y[rows],
-            weight=None if self.weight is None else self.weight[rows],
             groups=None if self.groups is None else self.groups[rows],
             kept=None,
+            **vars(self.truth_at(rows)),
         )
+
+    def with_known_scores(self) -> "TrainingSet":
+        """Return the same rows, as if the unknown cells had not been scored."""
+        if self.unknown is None:
+            return self
+        entries = self.scores.entries
+        copies = [self.unknown] * (entries.shape[1] // self.n_labels)
+        is_unknown = stored_in(entries, sp.hstack(copies, format="csr"))
+        known = keep_entries(entries, ~is_unknown)
+        return self.with_scores(replace(self.scores, matrix=known))
 
     def with_unit_weights(self) -> "TrainingSet":
         """Return the same rows with weights whose mean is 1."""

@@ -65,7 +65,7 @@ def best_batch_selection(
     own = np.zeros(len(ranked))
     if objective._pooled_share < 1:
         own = expected_gains(prefixes, unlisted, n_rows, objective)
-        own *= objective._label_shares(positives)[labels]
+        own *= objective._label_shares(positives, n_rows)[labels]
 
     sizes = row_sums(ranked >= 0.25, indptr)
     for _ in range(20):

@@ -56,7 +56,8 @@ def break_even(
     Without it, the result does not depend on the scale of the counts.
     """
     own = _poisson_slopes if finite_sample else _slopes
-    slopes = objective._label_shares(counts.positives) * own(counts, objective)
+    shares = objective._label_shares(counts.positives, counts.total)
+    slopes = shares * own(counts, objective)
     gain, loss = (slopes + pooled_slopes(counts, objective)[:, None]).clip(min=0)
     thresholds = np.where(gain + loss > 0, ratio(loss, gain + loss), 0.5)
     return thresholds.clip(MARGIN, 1 - MARGIN)

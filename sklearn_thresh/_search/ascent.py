@@ -64,12 +64,7 @@ class CurveSearch:
         self.curves = curves
         self.objective = objective
         self.labels = labels = segment_ids(curves.indptr)
-        self.points = Counts(
-            curves.tp + settled.tp[labels],
-            curves.predicted + settled.predicted[labels],
-            settled.positives[labels],
-            settled.total,
-        )
+        self.points = settled.take(labels).plus(curves.tp, curves.predicted)
         self.own_values = objective._value(self.points, labels)
 
     def best_alone(self) -> Array:
@@ -109,6 +104,6 @@ class CurveSearch:
         gains = objective._value(after) - objective._value(pooled)
         gains *= objective._pooled_share
         if objective._pooled_share < 1:
-            shares = objective._label_shares(counts.positives)[labels]
+            shares = objective._label_shares(counts.positives, counts.total)[labels]
             gains += shares * (self.own_values - objective._value(counts)[labels])
         return gains

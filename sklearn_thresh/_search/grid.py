@@ -37,7 +37,7 @@ def sweep_grid(pool: Pool, objective: Objective) -> tuple[Array, Array]:
             selected = forced.copy()
             selected[is_free] |= pool.entries.data >= cuts[index]
             selection = Decision(entries, selected).indicator()
-            values[index] = objective._score(data.y, selection, data.weight)
+            values[index] = objective._score(data, selection)
 
     # A coarse pass over all cuts, then a fine one around the best.
     measure(0, len(cuts) - 1)
@@ -91,4 +91,4 @@ def value_of(
 ) -> float:
     """Measure per-label thresholds on `data`."""
     decision = cut_by_label(data.scores, thresholds).limited(min_labels, max_labels)
-    return objective._score(data.y, decision.indicator(), data.weight)
+    return objective._score(data, decision.indicator())

@@ -45,6 +45,7 @@ def certified_thresholds(
     data: TrainingSet, objective: Constrained
 ) -> tuple[Array, Array]:
     """Return thresholds and whether each is certified: one a label, one if pooled."""
+    data = data.with_known_scores()
     entries = data.scores.entries
     if isinstance(objective, RecallAtPrecision):
         certify, tested, hits = _precision_cut, entries, data.hits

@@ -74,7 +74,7 @@ class LabelSearch:
     def curves(self) -> Curves:
         data = self.data
         is_dense = isinstance(data.scores.matrix, np.ndarray)
-        if is_dense and data.weight is None and self.free is None:
+        if is_dense and data.weight is data.unknown is self.free is None:
             return dense_label_curves(data)
         return label_curves(self.pool)
 

@@ -46,6 +46,11 @@ class Pool:
         entries = data.scores.entries
         if values is not None:
             entries = with_data(entries, values)
+        if data.unknown is not None:
+            # Selecting an unknown cell changes no count.
+            is_known = data.is_known(entries)
+            free = is_known if free is None else free & is_known
+            forced = None if forced is None else forced & is_known
         pool = cls(data, entries, data.hits, forced)
         return pool if free is None else pool.only(free)
 
@@ -56,7 +61,7 @@ class Pool:
 
     @cached_property
     def weights(self) -> Array | None:
-        return self.data.entry_weights(self.entries)
+        return self.data.row_weights(self.entries)
 
     @cached_property
     def bins(self) -> Bins:
@@ -90,7 +95,7 @@ class Pool:
             indptr = data.scores.entries.indptr
             tp += segment_reduce(np.add, self.forced & data.hits, indptr)
             predicted += segment_reduce(np.add, self.forced, indptr)
-        return Counts(tp, predicted, np.diff(data.y.indptr), data.n_labels)
+        return Counts(tp, predicted, np.diff(data.y.indptr), data.row_totals)
 
 
 def counts_by_label(data: TrainingSet, selected: Array | None) -> Counts:
@@ -101,4 +106,4 @@ def counts_by_label(data: TrainingSet, selected: Array | None) -> Counts:
         for sums, mask in (tp, selected & data.hits), (predicted, selected):
             chosen = keep_entries(entries, mask)
             sums += np.bincount(chosen.indices, data.entry_weights(chosen), len(sums))
-    return Counts(tp, predicted, data.positives, data.total_weight)
+    return Counts(tp, predicted, data.positives, data.label_totals)

@@ -16,7 +16,8 @@ def ascend_by_row(pool: Pool, objective: Objective, start: float) -> Array:
     data, entries = pool.data, pool.entries
     weight = np.ones(data.n_samples) if data.weight is None else data.weight
     weight = weight / data.total_weight
-    tp, predicted, positives, n_labels = pool.settled_by_row()
+    by_row, n_labels = pool.settled_by_row(), data.n_labels
+    tp, predicted = by_row[:2]
     selected = entries.data >= data.scores.rounded(start)
     tp += segment_reduce(np.add, selected & pool.hits, entries.indptr)
     predicted += segment_reduce(np.add, selected, entries.indptr)
@@ -31,7 +32,7 @@ def ascend_by_row(pool: Pool, objective: Objective, start: float) -> Array:
         for label in movable.tolist():
             column, count = slice(indptr[label], indptr[label + 1]), n_selected[label]
             rows, values, hits = all_rows[column], all_values[column], all_hits[column]
-            without = Counts(tp[rows], predicted[rows], positives[rows], n_labels)
+            without = by_row.take(rows)
             without.tp[:count] -= hits[:count]
             without.predicted[:count] -= 1
             gains = _gains(without, hits, values, weight[rows], objective)
@@ -57,7 +58,7 @@ def _gains(
     without: Counts, hits: Array, values: Array, weight: Array, objective: Objective
 ) -> Array:
     """Return the gain from selecting a label's top 0, 1, 2, ... entries."""
-    added = without._replace(tp=without.tp + hits, predicted=without.predicted + 1)
+    added = without.plus(hits, 1)
     gains = np.zeros(len(values) + 1)
     changes = weight * (objective._value(added) - objective._value(without))
     np.cumsum(changes, out=gains[1:])

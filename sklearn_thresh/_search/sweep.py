@@ -92,9 +92,9 @@ def _terms(pool: Pool, objective: Objective) -> tuple[Counts, Array]:
     """Return the settled counts of the rows or labels, and the share of each."""
     data = pool.data
     if not objective._by_row:
-        return pool.settled_by_label(), objective._label_shares(data.positives)
-    weight = np.ones(data.n_samples) if data.weight is None else data.weight
-    return pool.settled_by_row(), weight / data.total_weight
+        shares = objective._label_shares(data.positives, data.label_totals)
+        return pool.settled_by_label(), shares
+    return pool.settled_by_row(), data.judged_weight / data.judged_weight.sum()
 
 
 def _sweep(
@@ -118,10 +118,7 @@ def _sweep(
 def _pooled_counts(cuts: Array, pool: Pool, settled: Counts) -> Counts:
     scores, weights, hits = pool.entries.data, pool.weights, pool.hits
     tp = _sum_from(cuts, scores[hits], None if weights is None else weights[hits])
-    return settled._replace(
-        tp=settled.tp + tp,
-        predicted=settled.predicted + _sum_from(cuts, scores, weights),
-    )
+    return settled.plus(tp, _sum_from(cuts, scores, weights))
 
 
 def _sum_of_terms(
@@ -155,10 +152,7 @@ def _running_counts(
             predicted = segment_cumsum(ranking.weights[entries], indptr)
             tp = segment_cumsum(ranking.weights[entries] * hits, indptr)
         groups += segments.start
-        tp += settled.tp[groups]
-        predicted += settled.predicted[groups]
-        counts = Counts(tp, predicted, settled.positives[groups], settled.total)
-        yield groups, ranking.values[entries], counts
+        yield groups, ranking.values[entries], settled.take(groups).plus(tp, predicted)
 
 
 def _sum_from(cuts: Array, values: Array, amounts: Array | None) -> Array:

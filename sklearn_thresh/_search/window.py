@@ -47,9 +47,7 @@ def narrow(
         for amounts in (histogram.true, cells.data)
     )
     inside = (pool.binned >= int(first)) & (pool.binned < int(last) + 1)
-    return pool.only(inside), settled._replace(
-        tp=settled.tp + tp, predicted=settled.predicted + predicted
-    )
+    return pool.only(inside), settled.plus(tp, predicted)
 
 
 def _pooled_changes(
@@ -73,11 +71,8 @@ def _changes(
     for segments, block, indptr in segment_blocks(cells.indptr):
         weight, true = cells.data[block], histogram.true[block]
         groups = segment_ids(indptr).astype(np.intp) + segments.start
-        counts = Counts(
-            settled.tp[groups] + segment_cumsum(true, indptr),
-            settled.predicted[groups] + segment_cumsum(weight, indptr),
-            settled.positives[groups],
-            settled.total,
+        counts = settled.take(groups).plus(
+            segment_cumsum(true, indptr), segment_cumsum(weight, indptr)
         )
         after = objective._value(counts, groups)
         before = np.roll(after, 1)

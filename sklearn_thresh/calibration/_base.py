@@ -12,6 +12,7 @@ from .._core.output import format_output, stack_rows
 from .._core.scores import Scores
 from .._core.training import TrainingSet
 from .._core.typing import MatrixLike
+from .._core.unlabelled import warn_of_unlabelled
 
 
 class BaseCalibrator(ScoreEstimator, ABC):
@@ -44,7 +45,9 @@ class BaseCalibrator(ScoreEstimator, ABC):
         """
         with atomic_fit(self):
             data = self._check_training_set(X, y, sample_weight, groups)
-            return self._fit_checked(drop_unweighted(data))
+            self._fit_checked(data := drop_unweighted(data))
+            warn_of_unlabelled(data)
+        return self
 
     def fit_transform(
         self,
@@ -72,8 +75,9 @@ class BaseCalibrator(ScoreEstimator, ABC):
             given = self._check_training_set(X, y, sample_weight, groups)
             data = drop_unweighted(given)
             probabilities = self._fit_out_of_fold(data)
+            warn_of_unlabelled(data)
             if data.kept is not None:
-                # Rows of zero weight took no part, so the fitted model serves for them.
+                # The fitted model serves for the rows that took no part.
                 others = self._probabilities(given.scores.take(~data.kept))
                 places = (~data.kept).argsort(kind="stable").argsort()
                 probabilities = stack_rows([probabilities, others])[places]

@@ -7,11 +7,14 @@ import scipy.sparse as sp
 from scipy.special import expit
 
 from .._core.ordering import segment_ranks
-from .._core.sparse import row_maxima, row_sums, spread
+from .._core.sparse import keep_entries, row_maxima, row_sums, spread, with_data
+from .._core.truth import Labelled
 from .._core.typing import Array, MatrixLike
 
 # In longer rows, a sort ranks the values sooner than comparing all pairs does.
 _SHORT_ROW = 400
+# Lower probabilities of unknown cells count as 0, which keeps the tables sparse.
+_LEAST_GUESS = 0.01
 
 
 class Candidates(NamedTuple):
@@ -35,6 +38,18 @@ class Candidates(NamedTuple):
 def to_probabilities(log_odds: Array) -> Array:
     """Keep clear of the 0 and 1 to which single precision would round."""
     return expit(np.minimum(np.maximum(log_odds, -16), 16))
+
+
+def expected_labels(truth: Labelled, log_odds: sp.csr_array) -> sp.csr_array:
+    """Return the true labels, and a probability for the unknown cells that have one.
+
+    In the tables of evidence, a 0 there would speak against the label.
+    """
+    if truth.unknown is None:
+        return truth.y
+    guesses = with_data(log_odds, to_probabilities(log_odds.data).astype(np.float32))
+    is_kept = ~truth.is_known(guesses) & (guesses.data >= _LEAST_GUESS)
+    return truth.y.astype(np.float32) + keep_entries(guesses, is_kept)
 
 
 def below_best(values: Array, indptr: Array) -> Array:

@@ -46,7 +46,7 @@ class Combination(NamedTuple):
         self = cls(signed, curves, np.tile([1 / len(parts), 0], len(parts)))
         cells, columns = self._describe(data.scores)
         truth = stored_in(cells, data.y)
-        if truth.all() or not truth.any():
+        if truth[data.is_known(cells)].all() or not truth.any():
             return self
         model = logistic_regression(C=1, solver="newton-cholesky")
         model.fit(np.transpose(columns), truth, data.entry_weights(cells))

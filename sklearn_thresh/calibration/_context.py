@@ -2,7 +2,7 @@
 
 from functools import reduce
 from time import perf_counter
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,6 +15,7 @@ from .._core.sparse import spread, stored_in, with_data
 from .._core.threads import map_threads
 from .._core.training import TrainingSet
 from .._core.typing import Array, Seed
+from ..metrics import ratio
 from ._base import BaseCalibrator
 from ._blend import fit_blend
 from ._candidates import Candidates, to_probabilities
@@ -128,7 +129,7 @@ class ContextCalibrator(BaseCalibrator):
         check_number("top_k", self.top_k, low=1, integer=True, also=["auto"])
         if self.top_k != "auto":
             return int(self.top_k)
-        return max(100, round(5 * data.positives.sum() / data.total_weight))
+        return max(100, round(5 * ratio(data.positives, data.label_totals).sum()))
 
     def _fit_checked(self, data: TrainingSet) -> Self:
         self._cross_fit(data)
@@ -224,7 +225,6 @@ def _weigh_steps(
     held_out: list[Chunk], data: TrainingSet
 ) -> tuple[dict[str, float], float]:
     """Return the steps' weights, and the standard error of the last one's."""
-    assert data.weight is not None
     assert data.groups is not None
     rows = np.concatenate([chunk.rows for chunk in held_out])
     cells = stack_rows([candidates.cells for _, candidates in held_out])
@@ -232,5 +232,7 @@ def _weigh_steps(
         name: np.concatenate([candidates.columns[name] for _, candidates in held_out])
         for name in held_out[0].candidates.columns
     }
-    weight, groups = (spread(e[rows], cells.indptr) for e in (data.weight, data.groups))
-    return fit_blend(steps, stored_in(cells, data.y[rows]), weight, groups, len(rows))
+    truth = data.truth_at(rows)
+    weight: Any = truth.entry_weights(cells)
+    groups = spread(data.groups[rows], cells.indptr)
+    return fit_blend(steps, stored_in(cells, truth.y), weight, groups, len(rows))

@@ -59,9 +59,12 @@ class Cooccurrence(NamedTuple):
     @classmethod
     def fit(cls, y: sp.csr_array, weight: Array, inverse_frequency: Array) -> Self:
         """Count the pairs of true labels."""
-        holders = with_data(y, spread(weight.astype(np.float32), y.indptr)).T.tocsr()
+        y = y.astype(np.float32)
+        holders = with_data(
+            y, y.data * spread(weight.astype(np.float32), y.indptr)
+        ).T.tocsr()
         positives = row_sums(holders.data, holders.indptr)
-        usual = _usual_pairs(holders, y.astype(np.float32))
+        usual = _usual_pairs(holders, y)
         conditional = usual.data / spread(positives + 1.5, usual.indptr)
         scaled = usual.data * inverse_frequency[usual.indices]
         statistics = [

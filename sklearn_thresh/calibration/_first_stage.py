@@ -84,12 +84,11 @@ class FirstStage(NamedTuple):
         n_rows = max(n_rows, _ENOUGH_TRUE * data.n_samples // max(data.y.nnz, 1))
         if data.n_samples > n_rows:
             data = data.take(np.sort(rng.choice(data.n_samples, n_rows, replace=False)))
-        assert data.weight is not None
         stage = self._with_scales(data)
         cells, columns = stage._describe(data.scores)
         offsets = columns["level"] + self.start
         examples = Examples.of(
-            Candidates(cells, columns), offsets, data.y, data.weight, cells.nnz, rng
+            Candidates(cells, columns), offsets, data, cells.nnz, rng
         )
         network = fit_network([examples], (16, 8), 1000, rng)
         return stage._replace(network=network._asdict())

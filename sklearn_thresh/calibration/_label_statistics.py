@@ -39,20 +39,31 @@ class LabelSums:
         """Sum up the first stage's candidates for the rows of `data`."""
         cells, columns, _ = candidates
         labels, log_odds = cells.indices.astype(np.intp), columns["shared log-odds"]
-        hits, weight = stored_in(cells, data.y), data.entry_weights(cells)
+        hits, weight = stored_in(cells, data.y), data.row_weights(cells)
         assert weight is not None
         sizes, probabilities = columns["size"], expit(log_odds)
-        terms = [1, hits, probabilities, sizes, sizes**2, log_odds * hits]
+        is_known, found, positives = data.is_known(cells), hits, data.positives
+        if data.unknown is not None:
+            # An unknown cell counts as its probability, or the label would seem rare.
+            guesses = probabilities * ~is_known
+            found = hits + guesses
+            positives = positives + np.bincount(labels, weight * guesses, data.n_labels)
+        terms = [1, found, probabilities, sizes, sizes**2, log_odds * found]
         for gap in _gaps(columns):
-            variance, error = probabilities * (1 - probabilities), hits - probabilities
+            variance = probabilities * (1 - probabilities) * is_known
+            error = found - probabilities
             terms += [variance, variance * gap, variance * gap**2, error, error * gap]
         totals = [np.bincount(labels, weight * term, data.n_labels) for term in terms]
         bins = np.rint(2 * (_BINS[0] - log_odds.clip(_BINS[-1], _BINS[0])))
         counted, true = Histogram.of_entries(
-            labels, bins.astype(np.uint8), hits, weight, (data.n_labels, len(_BINS))
+            labels,
+            bins.astype(np.uint8),
+            hits,
+            weight * is_known,
+            (data.n_labels, len(_BINS)),
         )
         binned = with_data(counted, counted.data + 1j * true)
-        return cls(sp.csr_array(np.array([data.positives, *totals])), binned)
+        return cls(sp.csr_array(np.array([positives, *totals])), binned)
 
     def __add__(self, other: "LabelSums") -> "LabelSums":
         return LabelSums(self.totals + other.totals, self.binned + other.binned)

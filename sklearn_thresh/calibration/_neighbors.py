@@ -102,7 +102,7 @@ class Neighbors(NamedTuple):
         rng: np.random.Generator,
     ) -> Self:
         """Index rows whose scores are the first stage's log-odds."""
-        y, entries = data.y, data.scores.entries
+        y, entries = data.y.astype(np.float32), data.scores.entries
         assert data.weight is not None
         assert data.groups is not None
         # The constants come first, as they say how to make the vectors.
@@ -144,13 +144,15 @@ class Neighbors(NamedTuple):
         unit = unit_rows(sums.data, sums.indptr)
         centres = make_csr(unit, sums.indices, sums.indptr.repeat(2)[1:], y.shape[1])
 
-        label_sets = with_data(y, self._unit(inverse_frequency[y.indices], y.indptr))
+        label_sets = with_data(
+            y, self._unit(y.data * inverse_frequency[y.indices], y.indptr)
+        )
         in_pairs = np.column_stack([order, order + len(order)]).ravel()
         return self._replace(
             index=sp.vstack([profiles, label_sets], "csr")[in_pairs].T.tocsr(),
             centres=centres.T.tocsr(),
             bounds=bounds,
-            y=y[order].astype(np.float32),
+            y=y[order],
             weight=data.weight[order],
             groups=data.groups[order],
         )
@@ -245,7 +247,8 @@ class Neighbors(NamedTuple):
         propose_labels(
             *map(as_ints, neighbors),
             votes.astype(np.float32).ravel(),
-            *map(as_ints, (self.y.indptr, self.y.indices, cells.indptr, cells.indices)),
+            *as_parts(self.y),
+            *map(as_ints, (cells.indptr, cells.indices)),
             np.ascontiguousarray(cells.data, np.float64),
             self.proposal_factors,
             self.floors["proposal"],

@@ -7,11 +7,11 @@ framework needs to dispatch one.
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 from scipy.special import expit
 
 from .._core.sparse import spread, stored_in
 from .._core.threads import serial_blas
+from .._core.truth import Labelled
 from .._core.typing import Array
 from ._candidates import Candidates
 
@@ -86,8 +86,7 @@ class Examples(NamedTuple):
         cls,
         candidates: Candidates,
         offsets: Array,
-        y: sp.csr_array,
-        row_weight: Array,
+        labels: Labelled,
         n_candidates: int,
         rng: np.random.Generator,
     ) -> "Examples":
@@ -95,14 +94,15 @@ class Examples(NamedTuple):
         cells, columns, _ = candidates
         # The plain log-odds say no more than the level does.
         names = [name for name in columns if not name.startswith("plain")]
-        truth = stored_in(cells, y)
+        truth = stored_in(cells, labels.y)
         # Easy negatives teach little. Keeping a known share only shifts the log-odds.
         share = (10 * expit(offsets)).clip(
             0.05 if n_candidates > _FEW_ENTRIES else 1, 1
         )
-        kept = np.flatnonzero(truth | (rng.random(len(truth), np.float32) < share))
+        is_drawn = truth | (rng.random(len(truth), np.float32) < share)
+        kept = np.flatnonzero(is_drawn & labels.is_known(cells))
         features = np.array([columns[name].take(kept) for name in names], np.float32)
-        weight = spread(row_weight.astype(np.float32), cells.indptr)
+        weight = spread(labels.judged_weight.astype(np.float32), cells.indptr)
         offsets = (offsets - np.log(share)).astype(np.float32)
         return cls(names, features.T.copy(), offsets[kept], truth[kept], weight[kept])
 

@@ -21,7 +21,7 @@ from .._core.threads import map_threads
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ..model_selection import Fold, make_folds, with_inferred_groups
-from ._candidates import Candidates, to_probabilities
+from ._candidates import Candidates, expected_labels, to_probabilities
 from ._centroids import Centroids, CentroidSums
 from ._cooccurrence import Cooccurrence
 from ._first_stage import FirstStage
@@ -157,9 +157,9 @@ class Trainer:
         def describe(task: tuple) -> tuple[int, Examples, Chunk | None]:
             (fold, (part, start)), rng = task
             found = _describe(without[fold], start, self.groups[part])
-            truth = self.data.y[part], self.weight[part]
+            truth = self.data.truth_at(part)
             offsets = found.columns["label log-odds"]
-            examples = Examples.of(found, offsets, *truth, n_candidates, rng)
+            examples = Examples.of(found, offsets, truth, n_candidates, rng)
             return fold % 2, examples, Chunk(part, found) if predicts else None
 
         described = self.map(
@@ -205,13 +205,17 @@ class Trainer:
 
     def _blocks_of(self, first: FirstStage, parts: list[_Part]) -> Callable:
         """Return a function that fits the blocks, with some parts in their tables."""
-        y, weight = self.data.y, self.weight
+        weight = self.weight
         rows = [np.concatenate([c.rows for c in part.chunks]) for part in parts]
         log_odds = [
             stack_rows(
                 [with_data(c.cells, c.columns["shared log-odds"]) for _, c in p.chunks]
             )
             for p in parts
+        ]
+        ys = [
+            expected_labels(self.data.truth_at(own), each)
+            for own, each in zip(rows, log_odds, strict=True)
         ]
         sample, scores = np.concatenate(rows), stack_rows(log_odds)
         # By expected counts, as the true ones would tell a row of its own rare label.
@@ -220,14 +224,14 @@ class Trainer:
 
         shared: dict[str, Any] = {"first stage": first}
         if self.n_neighbors:
-            known = y[sample], weight[sample], self.groups[sample]
+            known = stack_rows(ys), weight[sample], self.groups[sample]
             indexed = TrainingSet(Scores.of_entries(scores, signed=True), *known)
             shared["neighbors"] = Neighbors.fit(
                 indexed, inverse_frequency, self.n_neighbors, self.n_proposals, self.rng
             )
         centroid_sums = self.map(
             lambda i: CentroidSums.of(
-                log_odds[i], y[rows[i]], weight[rows[i]], inverse_frequency
+                log_odds[i], ys[i], weight[rows[i]], inverse_frequency
             ),
             range(len(parts)),
         )
@@ -240,7 +244,7 @@ class Trainer:
             return shared | {
                 "label statistics": LabelStatistics.fit(of_labels, growth),
                 "co-occurrence": Cooccurrence.fit(
-                    y[used], weight[used], inverse_frequency
+                    stack_rows([ys[i] for i in chosen]), weight[used], inverse_frequency
                 ),
                 "centroids": Centroids.fit(of_centroids, inverse_frequency),
             }

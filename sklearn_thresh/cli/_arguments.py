@@ -142,6 +142,15 @@ def _add_reading(group: Any) -> None:
     )
     flag("--decimal-comma", "read 1,250 as one and a quarter")
     flag("--allow-blank", "an empty cell means not scored, or not a label of the row")
+    option(
+        "--unknown",
+        "VALUE",
+        "what means 'not judged' in the true labels: a value such as -1 or '?', "
+        "'blank' for empty cells, or 'absent' for keys and columns that are left out; "
+        "repeatable",
+        action="append",
+        default=[],
+    )
     flag("--ignore-unknown-labels", "leave out labels that the scores or model lack")
 
 

@@ -97,5 +97,10 @@ def _fit_command(args: Namespace, strategy: str) -> str:
             continue
         option = f"--{name.replace('_', '-')}"
         for each in value if isinstance(value, list) else [value]:
-            words += [option] if each is True else [option, str(each)]
+            joined = (
+                [f"{option}={each}"]
+                if str(each).startswith("-")
+                else [option, str(each)]
+            )
+            words += [option] if each is True else joined
     return shlex.join([*words, "-o", "model.npz"])

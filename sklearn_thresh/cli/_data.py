@@ -45,6 +45,7 @@ def score_sources(
     if [*args.scores, getattr(args, "labels", None)].count("-") > 1:
         raise ValueError("only one of the files can be standard input.")
     options = {each.name: getattr(args, each.name) for each in fields(ReadOptions)}
+    options["unknown"] = ()  # It is about the true labels alone.
     if args.label_names is not None:
         options["label_names"] = _read_names(args.label_names, args.encoding)
     known = (columns and columns.names) or options["label_names"] or ()
@@ -84,7 +85,10 @@ def read_labelled(
 ) -> Dataset:
     """Read the scores or predictions with their labels, and say what was found."""
     first, *others = score_sources(args, columns, holds_scores=holds_scores)
-    truth = replace(first, path=args.labels, holds_scores=False, notes=[])
+    options = replace(first.options, unknown=args.unknown)
+    truth = replace(
+        first, path=args.labels, holds_scores=False, options=options, notes=[]
+    )
     dataset = read_dataset(first, truth, columns, others)
     n_rows, n_labels = dataset.y.shape
     progress(args, f"Read {n_rows:,} rows and {n_labels:,} labels.")
@@ -108,7 +112,8 @@ def fit_arguments(dataset: Dataset) -> tuple[MatrixLike, MatrixLike]:
     """Return `X` and `y`, with the labels' names on both."""
     # Labels are always read as sparse, so the scores say which form the user likes.
     is_sparse = any(map(sp.issparse, dataset.parts))
-    y = dataset.y if is_sparse else dataset.y.astype(np.int8).toarray()
+    y = dataset.y.astype(np.int8) if dataset.y.dtype.kind == "i" else dataset.y
+    y = y if is_sparse else y.toarray()
     *parts, y = (with_names(each, dataset.names) for each in (*dataset.parts, y))
     return as_input(parts), y
 

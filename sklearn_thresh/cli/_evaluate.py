@@ -6,7 +6,16 @@ from typing import Any
 import scipy.sparse as sp
 
 from .._core.scores import check_scores
-from ..metrics import Metric, check_metric, label_counts, label_report, ratio
+from .._core.targets import check_truth
+from .._core.truth import Truth
+from ..metrics import (
+    Metric,
+    check_metric,
+    label_counts,
+    label_report,
+    paired_truth,
+    ratio,
+)
 from ..model_selection import untuned_cut
 from ._console import print_json, print_table, records
 from ._data import as_input, load_model, read_labelled
@@ -33,7 +42,8 @@ def run(args: Namespace) -> None:
             "metrics": predicted,
             "untuned": untuned_cut(first, predicted.shape[1]),
         }
-    measured = {k: _measure(dataset.y, v, metric) for k, v in selections.items()}
+    truth = paired_truth(check_truth(dataset.y), selections["metrics"], None)
+    measured = {k: _measure(truth, v, metric) for k, v in selections.items()}
     report = label_report(dataset.y, selections["metrics"], label_names=dataset.names)
     if args.json:
         n_rows, n_labels = dataset.y.shape
@@ -53,14 +63,12 @@ def run(args: Namespace) -> None:
         print_table(list(report), list(zip(*report.values(), strict=True)))
 
 
-def _measure(
-    y: sp.csr_array, selection: sp.csr_array, first: Metric
-) -> dict[str, float]:
-    n_rows, n_labels = y.shape
-    counts = label_counts(y, selection).pooled()
+def _measure(truth: Truth, selection: sp.csr_array, first: Metric) -> dict[str, float]:
+    n_rows, n_labels = selection.shape
+    counts = label_counts(truth, selection).pooled()
     return {
         **{
-            str(metric): check_metric(metric, n_labels)._score(y, selection)
+            str(metric): check_metric(metric, n_labels)._score(truth, selection)
             for metric in (first, *_METRICS)
         },
         "precision_micro": float(ratio(counts.tp, counts.predicted)),

@@ -6,8 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.decision import Decision
+from .._core.scorers import union
 from .._core.scores import Scores
-from .._core.sparse import row_sums
+from .._core.sparse import keep_entries, row_sums, stored_in
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._decision import bayes_thresholds, best_row_selection, probability_of_none
@@ -73,16 +74,23 @@ class BaseBayesCut(BaseThresholder):
         """Learn how often a label without a probability is true; return the counts."""
         listed = counts_by_label(data, np.ones(data.scores.entries.nnz, dtype=bool))
         missed = listed.fn.clip(min=0)
-        others = (data.total_weight - listed.predicted).clip(min=0)
+        others = (data.label_totals - listed.predicted).clip(min=0)
         # Each label starts with half a true row, at the rate of all labels.
         usual = (missed.sum() + 0.5) / (others.sum() + 50)
         self.background_ = ((missed + 0.5) / (others + 0.5 / usual)).clip(max=0.5)
-        return missed
+        if data.unknown is None:
+            return missed
+        unseen = keep_entries(
+            data.unknown, ~stored_in(data.unknown, data.scores.entries)
+        )
+        return missed + self.background_ * (data.weight @ unseen)
 
     def _fit_empty_odds(self, data: TrainingSet) -> None:
         """Compare the rows without labels with what independent labels would give."""
         entries = data.scores.entries
-        expected = probability_of_none(entries, self._unlisted_by_row(entries))
+        listed = entries if data.unknown is None else union([entries, data.unknown])
+        unlisted = self._unlisted_by_row(listed)
+        expected = probability_of_none(data.known_only(entries), unlisted)
         is_empty = np.diff(data.y.indptr) == 0
         seen, due = (data.weight @ each + 0.5 for each in (is_empty, expected))
         self.empty_odds_ = float(seen / due)
@@ -196,7 +204,8 @@ def _expected_thresholds(
     """Return the thresholds for a test set that is like `data`."""
     entries, n_labels = data.scores.entries, data.n_labels
     labels, probabilities = entries.indices, entries.data
-    weights = data.entry_weights(entries)
+    # A probability needs no truth, so the unknown cells count too.
+    weights = data.row_weights(entries)
     assert weights is not None
     amounts = weights * probabilities, weights
     positives = np.bincount(labels, amounts[0], n_labels) + unlisted

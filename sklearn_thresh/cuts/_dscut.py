@@ -103,7 +103,7 @@ class DSCut(BaseThresholder):
         overall = best_threshold(data, objective, self.min_labels)
         count = best_rank_count(data, objective, self.min_labels, None)
         by_score, by_count = (
-            objective._score(data.y, Decision(top, selected).indicator(), data.weight)
+            objective._score(data, Decision(top, selected).indicator())
             for selected in (forced | (top.data >= overall), ranks < count)
         )
         start = np.full(self.n_ranks, overall)

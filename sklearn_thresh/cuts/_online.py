@@ -16,7 +16,6 @@ from .._core.names import column_names, column_order, name_some
 from .._core.params import check_number
 from .._core.scores import Scores, check_scores
 from .._core.shift import ScoreSummary
-from .._core.targets import check_indicator
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike
 from .._search import Sketch, StandIn
@@ -119,6 +118,8 @@ class OnlineCut(BaseThresholder):
         """
         with atomic_fit(self, reset=False):
             data = self._check_chunk(X, y, sample_weight)
+            if self.__sklearn_is_fitted__() and not data.judged_weight.any():
+                return self
             self._absorb(self._summary_of(data), is_newer=True)
             self._check_target()
             self._warn_of_unmet_target()
@@ -174,7 +175,7 @@ class OnlineCut(BaseThresholder):
         self.signed_ = self.signed_ or check_scores(X).signed
         scores = self._align_scores(X)
         if column_names(y) is not None:
-            y = check_indicator(y, labels=self._known_names(of_scores=False))
+            y = self._check_truth(y).y_with_nan()
         return self._check_training_set(scores.matrix, y, weight).with_scores(scores)
 
     def _summary_of(self, data: TrainingSet) -> Self:
@@ -230,7 +231,7 @@ class OnlineCut(BaseThresholder):
         order = self._label_order(other)
         own = Sketch(*self._state["sketch"])
         if is_newer and self.half_life is not None:
-            row_weight = sketch.total / other.n_samples_seen_
+            row_weight = np.max(sketch.total) / other.n_samples_seen_
             share = 0.5 ** (other.n_samples_seen_ / self.half_life)
             own = own.faded(share, _NEGLIGIBLE * row_weight)
         merged = own.merged(sketch if order is None else sketch.reordered(order))

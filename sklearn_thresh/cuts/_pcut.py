@@ -12,7 +12,7 @@ from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._search import Pool, best_cut, near_column_top
 from ..base import BaseThresholder
-from ..metrics import Metric, Objective
+from ..metrics import Metric, Objective, ratio
 
 
 class PCut(BaseThresholder):
@@ -86,7 +86,9 @@ class PCut(BaseThresholder):
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_number("multiplier", self.multiplier, low=0, closed="left", also=["auto"])
-        self.proportions_ = data.positives / data.total_weight
+        self.proportions_ = ratio(data.positives, data.label_totals)
+        if data.is_new.any():
+            self.proportions_[data.is_new] = _shares_above_common_cut(data)[data.is_new]
         if self.multiplier == "auto":
             self.multiplier_ = self._search(data, objective)
         else:
@@ -121,3 +123,13 @@ class PCut(BaseThresholder):
         top = keep_entries(entries, selected)
         selected[selected] = self._multipliers_needed(top) <= multiplier
         return Decision(entries, selected)
+
+
+def _shares_above_common_cut(data: TrainingSet) -> Array:
+    """Return how often each label reaches the cut that keeps the known cells' count."""
+    entries = data.scores.entries
+    known = np.sort(data.known_only(entries).data)[::-1]
+    lowest = known[: data.y.nnz].min(initial=np.inf)
+    selected = keep_entries(entries, entries.data >= lowest)
+    counts = np.bincount(selected.indices, data.row_weights(selected), data.n_labels)
+    return counts / data.total_weight

@@ -113,7 +113,7 @@ def _cutoffs(pool: Pool, model: Calibration, objective: Objective) -> Array:
     def counts_at(cutoffs: Array) -> Counts:
         ends = keys.searchsorted(origins - cutoffs, side="right")
         selected = tp[ends] - tp[starts], predicted[ends] - predicted[starts]
-        return Counts(*selected, positives, pool.data.total_weight)
+        return Counts(*selected, positives, pool.data.label_totals)
 
     return bayes_thresholds(counts_at, objective, n_labels)
 

@@ -70,7 +70,9 @@ def fit_partitioned(
         # One negative score anywhere makes every zero a value.
         summary, _ = summarise(True)
     if summary is None:
-        raise ValueError("No partition holds a row of non-zero weight.")
+        raise ValueError(
+            "No partition holds a known label in a row of non-zero weight."
+        )
     with atomic_fit(model):
         model.merge(summary)
         # Searching now spares each worker that predicts from doing it again.
@@ -90,6 +92,8 @@ def _summarise(
         return None
     with naming_partition(name):
         data = blank._check_training_set(X, y, weight)
+        if not data.judged_weight.any():
+            return None
         if signed and not data.scores.signed:
             data = data.with_scores(check_scores(X, signed=True))
         return blank._summary_of(data)

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.names import name_some
 from .._core.output import format_output
-from .._core.targets import check_indicator
-from .._core.typing import MatrixLike
+from .._core.targets import check_truth
+from .._core.typing import Array, MatrixLike
 from ..base import BaseThresholder
 from ..cuts import OnlineCut
 from ..datasets import PathLike
@@ -20,8 +20,8 @@ from ..metrics import (
     Counts,
     check_counted,
     check_metric,
-    check_predictions,
     label_counts,
+    paired_truth,
 )
 from ._graph import Task, constant, import_dask, reduce_in_order, task
 from ._partitions import (
@@ -145,11 +145,13 @@ def score_partitioned(
     objective = check_counted(model.metric, len(model.classes_), "score_partitioned")
     partitions = aligned_partitions(X, y, sample_weight)
     counted = [task(_count, shipped, *partition) for partition in partitions]
-    counts, sum_over_rows = reduce_in_order(_add, counted).compute()
-    if not counts.total:
-        raise ValueError("No partition holds a row of non-zero weight.")
+    counts, (sum_over_rows, weight) = reduce_in_order(_add, counted).compute()
+    if not weight:
+        raise ValueError(
+            "No partition holds a known label in a row of non-zero weight."
+        )
     if objective._by_row:
-        return float(sum_over_rows / counts.total)
+        return float(sum_over_rows / weight)
     return objective._from_label_counts(counts)
 
 
@@ -189,20 +191,21 @@ def _predict(
 
 def _count(
     model: BaseThresholder, name: str, X: MatrixLike, y: MatrixLike, weight: MatrixLike
-) -> tuple[Counts, float]:
-    """Return the labels' counts, and the sum of the rows' values if that is asked."""
+) -> tuple[Counts, Array]:
+    """Return the labels' counts, and the sum and the weight of the rows' values."""
+    nothing = Counts(0, 0, 0, 0), np.zeros(2)
     if adds_nothing(X, y, weight):
-        return Counts(0, 0, 0, 0), 0.0
+        return nothing
     selection = _select(model, name, X)
     with naming_partition(name):
-        y = check_indicator(y, labels=model._known_names(of_scores=False))
-        checked = check_predictions(y, selection, weight)
-    counts = label_counts(*checked)
+        truth = check_truth(y, weight, labels=model._known_names(of_scores=False))
+        if not (total := truth.judged_weight.sum()):
+            return nothing
+        truth = paired_truth(truth, selection, weight)
     objective = check_metric(model.metric, len(model.classes_))
-    return counts, objective._score(
-        *checked
-    ) * counts.total if objective._by_row else 0.0
+    mean = objective._score(truth, selection) if objective._by_row else 0.0
+    return label_counts(truth, selection), np.array([mean * total, total])
 
 
-def _add(a: tuple[Counts, float], b: tuple[Counts, float]) -> tuple[Counts, float]:
+def _add(a: tuple[Counts, Array], b: tuple[Counts, Array]) -> tuple[Counts, Array]:
     return Counts._make(map(np.add, a[0], b[0])), a[1] + b[1]

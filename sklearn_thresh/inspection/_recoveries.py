@@ -6,7 +6,6 @@ import scipy.sparse as sp
 from .._core.names import column_order
 from .._core.scores import Scores
 from .._core.sparse import canonical_csr, locate, segment_ids, stored_in
-from .._core.targets import check_indicator
 from .._core.typing import Array, MatrixLike
 from ..base import BaseThresholder
 from ..meta import label_scores
@@ -80,10 +79,15 @@ def label_recoveries(
         "change": np.where(added, "added", "removed"),
     }
     if y is not None:
-        truth = check_indicator(y, labels=known)
-        if truth.shape != shape:
-            raise ValueError(f"y has shape {truth.shape}; X calls for {shape}.")
-        table["correct"] = stored_in(changes, truth[chosen]) == added
+        truth = thresholder._check_truth(y)
+        if truth.y.shape != shape:
+            raise ValueError(f"y has shape {truth.y.shape}; X calls for {shape}.")
+        truth = truth.truth_at(chosen)
+        table["correct"] = stored_in(changes, truth.y) == added
+        if truth.unknown is not None:
+            table["correct"] = np.where(
+                truth.is_known(changes), table["correct"], np.nan
+            )
     listing = np.lexsort((-table["score"], places))
     return {name: column[listing] for name, column in table.items()}
 

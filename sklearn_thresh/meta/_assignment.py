@@ -39,10 +39,8 @@ class Comparison:
     ) -> None:
         self.objective = objective
         self.rows = data.take(np.concatenate([test for _, test in folds]))
-        self.stacked = [stack_rows(by_fold) for by_fold in predictions]
-        self.counts = [
-            label_counts(self.rows.y, each, self.rows.weight) for each in self.stacked
-        ]
+        self.stacked = [self.rows.known_only(stack_rows(each)) for each in predictions]
+        self.counts = [label_counts(self.rows, each) for each in self.stacked]
         self.label_values = np.zeros((len(predictions), data.n_labels))
         # A function has no value for one label, so F1 proposes the moves.
         of_label = FBeta() if objective._is_opaque else objective
@@ -51,7 +49,7 @@ class Comparison:
         ):
             rows = data.take(test)
             for values, answer in zip(self.label_values, answers, strict=True):
-                counts = label_counts(rows.y, answer, rows.weight)
+                counts = label_counts(rows, answer)
                 values += of_label._value(counts) / len(folds)
 
     def best_assignments(self) -> Array:
@@ -72,9 +70,9 @@ class Comparison:
     def _value(self, assignments: Array) -> float:
         objective, rows = self.objective, self.rows
         if objective._by_row or objective._is_opaque:
-            return objective._score(rows.y, mix(self.stacked, assignments), rows.weight)
+            return objective._score(rows, mix(self.stacked, assignments))
         own = _chosen(self.label_values, assignments)
-        value = objective._label_shares(rows.positives) @ own
+        value = objective._label_shares(rows.positives, rows.label_totals) @ own
         if objective._pooled_share:
             pooled = self._mixed_counts(assignments).pooled()
             value += objective._pooled_share * objective._value(pooled)
@@ -90,7 +88,7 @@ class Comparison:
         """Return the gain of moving each label, alone, to each method."""
         objective = self.objective
         gains = self.label_values - _chosen(self.label_values, assignments)
-        gains *= objective._label_shares(self.rows.positives)
+        gains *= objective._label_shares(self.rows.positives, self.rows.label_totals)
         if objective._pooled_share:
             now = self._mixed_counts(assignments)
             pooled = now.pooled()
@@ -107,17 +105,13 @@ class Comparison:
         """Return the same for an objective that averages over rows."""
         y, value = self.rows.y, self.objective._value
         now = mix(self.stacked, assignments)
-        counts = row_counts(y, now)
+        counts = row_counts(self.rows, now)
         gains = np.zeros_like(self.label_values)
         for gain, other in zip(gains, self.stacked, strict=True):
             flips = other - now
             rows = segment_ids(flips.indptr)
-            tp, predicted, positives = (each[rows] for each in counts[:3])
-            before = Counts(tp, predicted, positives, counts.total)
-            after = before._replace(
-                tp=before.tp + flips.data * stored_in(flips, y),
-                predicted=before.predicted + flips.data,
-            )
+            before = counts.take(rows)
+            after = before.plus(flips.data * stored_in(flips, y), flips.data)
             change = value(after) - value(before)
             if self.rows.weight is not None:
                 change *= self.rows.weight[rows]

@@ -22,8 +22,9 @@ from .._core.scores import Scores, check_scores
 from .._core.sparse import make_csr
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike, Seed
+from .._core.unlabelled import warn_of_unlabelled
 from ..base import BaseThresholder
-from ..metrics import Metric, check_metric
+from ..metrics import Metric, check_metric, paired_truth
 from ..model_selection import (
     check_member,
     fit_member,
@@ -158,7 +159,7 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         """
         with atomic_fit(self):
             truth, classes, form, dtype = read_targets(y)
-            thresholder = self._make_thresholder(truth.shape[1])
+            thresholder = self._make_thresholder(truth.n_labels)
             scorers = self._make_scorers()
             data = scorers[0]._check_examples(X, truth, sample_weight, groups)
             is_named = classes.dtype == object and form != "binary"
@@ -172,8 +173,11 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
                 held_out.groups,
                 label_names=data.label_names,
                 sparse_y=form == "sparse",
+                unknown=held_out.unknown,
             )
-            self.thresholder_ = fit_member(thresholder, drop_unweighted(training_set))
+            training_set = drop_unweighted(training_set)
+            self.thresholder_ = fit_member(thresholder, training_set)
+            warn_of_unlabelled(training_set)
             if isinstance(self.thresholder_, BaseThresholder):
                 self.thresholder_._warn_of_unmet_target()
             fitted = scorers, [scorer.estimator_ for scorer in scorers]
@@ -258,11 +262,13 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         selection = self._predict_checked(X)[1]
         truth = read_truth(y, self.classes_, self._form)
         parts = selection.data, selection.indices, selection.indptr
-        selection = make_csr(*parts, truth.shape[1])
+        selection = make_csr(*parts, truth.n_labels)
         inner, metric = final_estimator(self.thresholder_)[1], self.metric
         metric = inner.metric if isinstance(inner, BaseThresholder) else metric
-        objective = check_metric(metric or "f1_micro_macro", truth.shape[1])
-        return objective(truth, selection, sample_weight=sample_weight)
+        objective = check_metric(metric or "f1_micro_macro", truth.n_labels)
+        return objective._score(
+            paired_truth(truth, selection, sample_weight), selection
+        )
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Describe how metadata reaches the estimator.

@@ -136,7 +136,7 @@ class EnsembleThresholder(BaseThresholder):
         held_out = (data.take(test) for _, test in folds)
         self.validation_scores_ = np.array(
             [
-                objective._score(rows.y, fit.selection, rows.weight)
+                objective._score(rows, fit.selection)
                 for rows, fit in zip(held_out, fits, strict=True)
             ]
         )

@@ -8,8 +8,20 @@ from ._constrained import (
     needs_certificate,
 )
 from ._cost import Cost
-from ._counts import Counts, check_predictions, label_counts, ratio, row_counts
-from ._hierarchy import check_hierarchy, hierarchical_f1_score, with_ancestors
+from ._counts import (
+    Counts,
+    check_predictions,
+    label_counts,
+    paired_truth,
+    ratio,
+    row_counts,
+)
+from ._hierarchy import (
+    check_hierarchy,
+    hierarchical_f1_score,
+    truth_with_ancestors,
+    with_ancestors,
+)
 from ._named import NAMED_METRICS, Metric, check_counted, check_metric
 from ._objective import Objective
 from ._overlap import FBeta, Jaccard, SubsetAccuracy

@@ -1,7 +1,8 @@
 """Objectives that maximise precision or recall while the other meets a target."""
 
 from abc import ABC, abstractmethod
-from typing import TypeGuard
+from copy import copy
+from typing import Self, TypeGuard
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from ._objective import Objective
 
 # Sums of weights carry rounding error, and 9 of 10 must meet a target of 0.9.
 _SLACK = 1e-9
+# Raising a rate by 0.01 typically costs about 5% of the other.
+_EXCHANGE_RATE = 5
 
 
 class UnmetTargetWarning(UserWarning):
@@ -22,6 +25,7 @@ class Constrained(Objective, ABC):
     """One rate, maximised where another reaches a target."""
 
     confidence: float | None
+    _is_lenient = False
 
     @property
     @abstractmethod
@@ -35,8 +39,20 @@ class Constrained(Objective, ABC):
             "confidence", self.confidence, low=0, high=1, closed="neither", also=[None]
         )
 
+    def _lenient(self) -> Self:
+        """Return a copy for held-out rows, on which a near miss costs little.
+
+        A cut that is tuned to the target misses it on half of all new samples. Judged
+        strictly, it would lose to predicting nothing.
+        """
+        lenient = copy(self)
+        lenient._is_lenient = True
+        return lenient
+
     def _reward_or_shortfall(self, reward: Array, reached: Array) -> Array:
         shortfall = reached - self._target[1]
+        if self._is_lenient:
+            return reward + _EXCHANGE_RATE * np.minimum(shortfall, 0) * (reward + 0.01)
         return np.where(shortfall >= -_SLACK, reward, shortfall)
 
 

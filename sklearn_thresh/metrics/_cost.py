@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from .._core.params import check_vector
 from .._core.typing import Array
-from ._counts import Counts
+from ._counts import Counts, ratio
 from ._objective import Objective
 
 
@@ -44,7 +44,12 @@ class Cost(Objective):
             cost[labels] if cost.ndim else cost
             for cost in map(np.asarray, (self.false_positive, self.false_negative))
         )
-        return -(fp_cost * counts.fp + fn_cost * counts.fn) / counts.total
+        return -ratio(fp_cost * counts.fp + fn_cost * counts.fn, counts.total)
+
+    def _label_shares(self, positives: Array, totals: Array | float) -> Array:
+        # Every known cell counts alike, however few its label has.
+        totals = np.broadcast_to(totals, len(positives))
+        return ratio(totals, totals.sum())
 
 
 class HammingScore(Cost):

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from inspect import signature
 from typing import Any
 
+import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
-from .._core.typing import Array, MatrixLike
+from .._core.truth import Labelled
+from .._core.typing import MatrixLike
 from ._objective import Objective
 
 # A function gets arrays, which any code can read, unless they would be larger.
@@ -26,12 +28,15 @@ class Function(Objective):
     def _check_params(self, n_labels: int) -> None:
         """What the function accepts shows only when it is called."""
 
-    def _score(
-        self, y_true: sp.csr_array, y_pred: sp.csr_array, weight: Array | None = None
-    ) -> float:
-        matrices = y_true, y_pred
-        if math.prod(y_true.shape) <= MAX_DENSE_CELLS:
-            matrices = y_true.toarray(), y_pred.toarray()
+    def _score(self, truth: Labelled, y_pred: sp.csr_array) -> float:
+        # Few functions take NaN, so an unknown cell reaches them as 0 in both.
+        matrices, weight = (truth.y, truth.known_only(y_pred)), truth.weight
+        if truth.unknown is not None:
+            rows = np.flatnonzero(truth.row_totals)
+            matrices = matrices[0][rows], matrices[1][rows]
+            weight = None if weight is None else weight[rows]
+        if math.prod(y_pred.shape) <= MAX_DENSE_CELLS:
+            matrices = matrices[0].toarray(), matrices[1].toarray()
         # Only scikit-learn's scorers can request metadata for `score`.
         if hasattr(self.function, "set_score_request"):
             arguments: tuple = _Predicted(), *matrices[::-1]

@@ -1,17 +1,23 @@
 """Label hierarchies, and the F1 score that gives credit for right ancestors."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 
 from .._core.names import column_names, column_order, name_some
-from .._core.sparse import as_indicator, canonical_csr
+from .._core.sparse import as_indicator, canonical_csr, keep_entries, stored_in
 from .._core.targets import check_indicator
+from .._core.training import TrainingSet
+from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike
 from ._counts import check_predictions
+from ._named import check_metric
 from ._overlap import FBeta
+
+AnyLabelled = TypeVar("AnyLabelled", Truth, TrainingSet)
 
 
 class Hierarchy(NamedTuple):
@@ -83,6 +89,15 @@ def with_ancestors(y: sp.csr_array, ancestors: sp.csr_array) -> sp.csr_array:
     return as_indicator(canonical_csr(y + y @ ancestors))
 
 
+def truth_with_ancestors(truth: AnyLabelled, ancestors: sp.csr_array) -> AnyLabelled:
+    """Add the ancestors of the true labels; those of an unknown one may be true too."""
+    y, unknown = with_ancestors(truth.y, ancestors), truth.unknown
+    if unknown is not None:
+        unknown = with_ancestors(unknown, ancestors)
+        unknown = keep_entries(unknown, ~stored_in(unknown, y))
+    return replace(truth, y=y, unknown=unknown)
+
+
 def hierarchical_f1_score(
     y_true: MatrixLike,
     y_pred: MatrixLike,
@@ -118,12 +133,10 @@ def hierarchical_f1_score(
     >>> hierarchical_f1_score([[0, 1, 0]], [[0, 0, 1]], {1: 0, 2: 0})
     0.5
     """
-    truth, guess, weight = check_predictions(y_true, y_pred, sample_weight)
+    truth, guess = check_predictions(y_true, y_pred, sample_weight)
     names = column_names(y_true)
-    labels = np.arange(truth.shape[1]) if names is None else names
+    labels = np.arange(truth.n_labels) if names is None else names
     ancestors = check_hierarchy(hierarchy, labels).ancestors
-    return FBeta(average=average)(
-        with_ancestors(truth, ancestors),
-        with_ancestors(guess, ancestors),
-        sample_weight=weight,
+    return check_metric(FBeta(average=average), len(labels))._score(
+        truth_with_ancestors(truth, ancestors), with_ancestors(guess, ancestors)
     )

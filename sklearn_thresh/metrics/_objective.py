@@ -5,6 +5,7 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
 from .._core.params import check_option
+from .._core.truth import Labelled
 from .._core.typing import Array, MatrixLike
 from ._counts import Counts, check_predictions, label_counts, ratio, row_counts
 
@@ -61,9 +62,9 @@ class Objective(BaseEstimator):
         float
             Greater is better.
         """
-        truth, guess, weight = check_predictions(y_true, y_pred, sample_weight)
-        self._check_params(truth.shape[1])
-        return self._score(truth, guess, weight)
+        truth, guess = check_predictions(y_true, y_pred, sample_weight)
+        self._check_params(truth.n_labels)
+        return self._score(truth, guess)
 
     @property
     def __name__(self) -> str:
@@ -122,23 +123,22 @@ class Objective(BaseEstimator):
         """Weight of the value of all labels' pooled counts."""
         return {"micro": 1.0, "micro_macro": 0.5}.get(self.average, 0.0)
 
-    def _label_shares(self, positives: Array) -> Array:
-        """Weight of each label's own value."""
+    def _label_shares(self, positives: Array, totals: Array | float) -> Array:
+        """Weight of each label's own value. A label without known cells has none."""
         if self.average == "weighted":
             return ratio(positives, positives.sum())
-        return np.full(len(positives), (1 - self._pooled_share) / len(positives))
+        is_judged = np.broadcast_to(totals > 0, len(positives))
+        return is_judged * ratio(1 - self._pooled_share, is_judged.sum())
 
     def _from_label_counts(self, counts: Counts) -> float:
-        value = self._label_shares(counts.positives) @ self._value(counts)
+        value = self._label_shares(counts.positives, counts.total) @ self._value(counts)
         if self._pooled_share:
             value += self._pooled_share * self._value(counts.pooled())
         return float(value)
 
-    def _score(
-        self, y_true: sp.csr_array, y_pred: sp.csr_array, weight: Array | None = None
-    ) -> float:
-        """Measure indicator matrices that are already checked."""
+    def _score(self, truth: Labelled, y_pred: sp.csr_array) -> float:
+        """Measure an indicator matrix that is already checked."""
         if self._by_row:
-            values = self._value(row_counts(y_true, y_pred))
-            return float(np.average(values, weights=weight))
-        return self._from_label_counts(label_counts(y_true, y_pred, weight))
+            values = self._value(row_counts(truth, y_pred))
+            return float(np.average(values, weights=truth.judged_weight))
+        return self._from_label_counts(label_counts(truth, y_pred))

@@ -10,7 +10,10 @@ from .._core.ordering import dense_top_k, row_ranks, top_k
 from .._core.params import check_number, check_option, check_vector
 from .._core.scores import check_scores
 from .._core.sparse import dense_entries, segment_reduce, stored_in, with_data
-from .._core.targets import check_indicator, check_sample_weight
+from .._core.targets import (
+    check_truth,
+    refuse_all_unknown,
+)
 from .._core.typing import Array, MatrixLike
 from ._counts import ratio
 
@@ -49,9 +52,9 @@ def precision_at_k(
     >>> precision_at_k([[1, 0, 1]], [[0.9, 0.5, 0.1]], k=2)
     0.5
     """
-    truth, top, weight = _check_ranking(y_true, y_score, k, sample_weight)
+    truth, top, weight, places = _check_ranking(y_true, y_score, k, sample_weight)
     hits = _row_sums(top, stored_in(top, truth))
-    return float(np.average(hits, weights=weight) / k)
+    return float(np.average(ratio(hits, places), weights=weight))
 
 
 def ndcg_at_k(
@@ -88,7 +91,7 @@ def ndcg_at_k(
     >>> ndcg_at_k([[0, 0, 1]], [[0.9, 0.5, 0.1]], k=3)
     0.5
     """
-    truth, top, weight = _check_ranking(y_true, y_score, k, sample_weight)
+    truth, top, weight, _ = _check_ranking(y_true, y_score, k, sample_weight)
     discounts = 1 / np.log2(np.arange(min(k, truth.shape[1])) + 2)
     gains = _row_sums(top, stored_in(top, truth) * discounts[row_ranks(top)])
     ideal = np.append(0, np.cumsum(discounts)).take(np.diff(truth.indptr), mode="clip")
@@ -137,7 +140,7 @@ def propensity_scored_precision_at_k(
     0.25
     """
     check_option("normalize", normalize, (True, False))
-    truth, top, weight = _check_ranking(y_true, y_score, k, sample_weight)
+    truth, top, weight, places = _check_ranking(y_true, y_score, k, sample_weight)
     rates = check_vector("propensities", propensities, truth.shape[1], "label")
     bad = rates[(rates <= 0) | (rates > 1)]
     if len(bad):
@@ -146,9 +149,9 @@ def propensity_scored_precision_at_k(
             "propensities, pass their reciprocals."
         )
     gains = _row_sums(top, stored_in(top, truth) / rates[top.indices])
-    value = np.average(gains, weights=weight)
     if not normalize:
-        return float(value / k)
+        return float(np.average(ratio(gains, places), weights=weight))
+    value = np.average(gains, weights=weight)
     best = top_k(with_data(truth, 1 / rates[truth.indices]), k)
     return float(ratio(value, np.average(_row_sums(best, best.data), weights=weight)))
 
@@ -179,34 +182,40 @@ def label_propensities(y: MatrixLike, *, a: float = 0.55, b: float = 1.5) -> Arr
     """
     check_number("a", a, low=0, high=math.inf, closed="left")
     check_number("b", b, low=0, high=math.inf, closed="neither")
-    truth = check_indicator(y)
-    counts = np.bincount(truth.indices, minlength=truth.shape[1])
+    truth = check_truth(y)
+    counts = truth.positives * ratio(truth.n_samples, truth.label_totals)
     # With fewer than three rows the formula would leave (0, 1].
-    odds = max(math.log(truth.shape[0]) - 1, 0)
+    odds = max(math.log(truth.n_samples) - 1, 0)
     return 1 / (1 + odds * ((b + 1) / (counts + b)) ** a)
 
 
 def _check_ranking(
     y_true: MatrixLike, y_score: MatrixLike, k: int, sample_weight: MatrixLike
-) -> tuple[sp.csr_array, sp.csr_array, Array | None]:
-    """Return the truth, each row's top scored entries, and the weights."""
+) -> tuple[sp.csr_array, sp.csr_array, Array, Array | int]:
+    """Return the truth, and each row's top scored entries, weight and number of places.
+
+    Unknown cells leave the ranking, as in the condensed lists of Sakai (2007).
+    """
     check_number("k", k, low=1, integer=True)
-    truth = check_indicator(y_true, input_name="y_true")
+    truth = check_truth(y_true, sample_weight, input_name="y_true")
+    refuse_all_unknown(truth, "y_true")
     names = column_names(y_score), column_names(y_true)
     order = column_order(*names, input_name="y_score")
     scores = check_scores(y_score, columns=order, input_name="y_score")
-    if truth.shape != scores.shape:
+    if truth.y.shape != scores.shape:
         raise ValueError(
-            f"y_true has shape {truth.shape} and y_score has shape {scores.shape}; "
+            f"y_true has shape {truth.y.shape} and y_score has shape {scores.shape}; "
             "both must be (n_samples, n_labels)."
         )
     matrix = scores.matrix
-    if isinstance(matrix, np.ndarray):
+    if isinstance(matrix, np.ndarray) and truth.unknown is None:
         keep = dense_top_k(matrix, k)
         top = dense_entries(matrix, keep if scores.signed else keep & (matrix > 0))
     else:
-        top = top_k(matrix, k)
-    return truth, top, check_sample_weight(sample_weight, truth.shape[0])
+        top = top_k(truth.known_only(scores.entries), k)
+    # A place that only an unknown cell could have filled is no miss.
+    places = k - np.maximum(min(k, truth.n_labels) - truth.row_totals, 0)
+    return truth.y, top, truth.judged_weight, places
 
 
 def _row_sums(matrix: sp.csr_array, values: Array) -> Array:

@@ -107,8 +107,8 @@ def label_report(
     >>> label_report([[1, 0], [1, 1]], [[1, 0], [0, 0]])["recall"]
     array([0.5, 0. ])
     """
-    truth, guess, weight = check_predictions(y_true, y_pred, sample_weight)
-    n_labels = truth.shape[1]
+    truth, guess = check_predictions(y_true, y_pred, sample_weight)
+    n_labels = truth.n_labels
     known = (label_names, column_names(y_true), column_names(y_pred), range(n_labels))
     names = np.asarray(next(names for names in known if names is not None))
     if names.shape != (n_labels,):
@@ -116,8 +116,8 @@ def label_report(
             f"label_names has shape {names.shape}; expected one name for each label, "
             f"({n_labels},)."
         )
-    counts = label_counts(truth, guess, weight)
-    count_type = np.int64 if weight is None else np.float64
+    counts = label_counts(truth, guess)
+    count_type = np.int64 if truth.weight is None else np.float64
     return {
         "label": names,
         "support": counts.positives.astype(count_type),

@@ -15,7 +15,7 @@ from .._core.scorers import find_signed, split_scorers
 from .._core.scores import Scores
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from ..metrics import Objective
+from ..metrics import Constrained, Objective
 from ._folds import Fold
 from ._members import Trial, is_member, run_trials
 from ._uncertainty import Jackknife
@@ -32,6 +32,7 @@ class Standings(NamedTuple):
     """The results so far. Each array starts with the untuned cut.
 
     `cautious` is the place of a model that itself falls back on the plain score.
+    Under a precision or recall target, the choice is made on the `lenient` results.
     """
 
     scores: Array
@@ -39,9 +40,12 @@ class Standings(NamedTuple):
     fit_times: Array
     jackknife: Jackknife
     cautious: int | None = None
+    lenient: "Standings | None" = None
 
     def behind(self) -> tuple[Array, Array]:
         """Return how far each trails the best thresholder, and that gap's error."""
+        if self.lenient is not None:
+            return self.lenient.behind()
         best = 1 + np.argmax(self.scores[1:])
         errors = self.jackknife.error(self.replicates[best] - self.replicates)
         return self.scores[best] - self.scores, np.nan_to_num(errors)
@@ -52,6 +56,8 @@ class Standings(NamedTuple):
         A cautious model is given up only for a clear lead, since its own blend is far
         less noisy than this choice.
         """
+        if self.lenient is not None:
+            return self.lenient.simplest_of_best(start=start)
         gaps, errors = self.behind()
         if (place := self.cautious) is not None:
             # Prefer a simpler rival that does the very same, or that never errs.
@@ -114,16 +120,20 @@ class Contest:
 
     def standings(self, rng: np.random.Generator) -> Standings:
         """Measure the predictions of all folds, pooled."""
+        found = self._standings(self.objective, rng)
+        if not isinstance(self.objective, Constrained):
+            return found
+        return found._replace(lenient=self._standings(self.objective._lenient(), rng))
+
+    def _standings(self, objective: Objective, rng: np.random.Generator) -> Standings:
         rows = self.data.take(self.tested)
         if rows.groups is None:
             # A row that several folds test is still one observation.
             rows = replace(rows, groups=self.tested)
-        jackknife = Jackknife(rows, self.objective, rng)
+        jackknife = Jackknife(rows, objective, rng)
         selections = self.selections()
         return Standings(
-            np.array(
-                [self.objective._score(rows.y, s, rows.weight) for s in selections]
-            ),
+            np.array([objective._score(rows, s) for s in selections]),
             np.array([jackknife.replicates(each) for each in selections]),
             np.mean([[0, *(t.fit_time for t in fold)] for fold in self.trials], axis=0),
             jackknife,

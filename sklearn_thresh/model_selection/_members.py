@@ -19,7 +19,7 @@ from .._core.output import format_output
 from .._core.responses import final_estimator, is_search
 from .._core.routing import accepted_params
 from .._core.scores import Scores
-from .._core.targets import check_indicator
+from .._core.targets import check_indicator, refuse_unknown
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ._folds import Fold, map_folds
@@ -93,7 +93,11 @@ def fit_member(member: Any, data: TrainingSet) -> Any:
     # Some of scikit-learn's models accept a sparse y and misread it.
     is_ours = isinstance(final_estimator(member)[1], ScoreEstimator)
     advice = f"{member!r} gets a dense y. Use a thresholder in its place."
-    y = format_output(data.y, sparse=is_ours and data.sparse_y, advice=advice)
+    if not is_ours:
+        refuse_unknown(data, repr(member))
+    y = format_output(
+        data.y_with_nan(), sparse=is_ours and data.sparse_y, advice=advice
+    )
     with config_context(enable_metadata_routing=False):
         params = accepted_params(member, data.weight, data.groups)
         return clone(member).fit(data.scores.matrix, y, **params)
@@ -150,4 +154,4 @@ def _best_params(search: Any, data: TrainingSet) -> dict[str, Any]:
         search.estimator.set_fit_request(sample_weight=True)
         search.estimator.set_score_request(sample_weight=True)
     params = accepted_params(search, data.weight, data.groups)
-    return search.fit(data.scores.matrix, data.y, **params).best_params_
+    return search.fit(data.scores.matrix, data.y_with_nan(), **params).best_params_

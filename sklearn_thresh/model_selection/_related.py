@@ -4,8 +4,9 @@ A model that is tested on copies or relatives of its training rows looks better 
 is, and the more so the more it can memorise. Keeping such rows in one fold prevents it.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,6 +17,7 @@ from .._core.ordering import top_k
 from .._core.scores import Scores
 from .._core.sparse import make_csr, row_sums
 from .._core.training import TrainingSet
+from .._core.truth import Labelled, Truth
 from .._core.typing import Array
 
 _N_BLOCKS, _MAX_BLOCK_ROWS = 20, 500
@@ -34,9 +36,10 @@ def with_inferred_groups(data: TrainingSet) -> TrainingSet:
     rng = np.random.default_rng(0)
     codes = rng.integers(2**62, size=data.n_labels, dtype=np.uint64)
     label_sets = _numbered(row_sums(codes[data.y.indices], data.y.indptr))
-    groups = _blocks(label_sets)
-    if groups is None:
-        groups = _copies(data.scores, label_sets, rng)
+    if _comes_by_source(data, label_sets):
+        groups = _blocks(label_sets)
+    else:
+        groups = _copies(data, label_sets, rng)
         firsts = np.unique(groups, return_index=True)[1]
         if len(firsts) <= _FEW_ROWS and _repeats_label_sets(data.y[firsts], codes, rng):
             kept_apart = data.n_samples + groups
@@ -44,16 +47,32 @@ def with_inferred_groups(data: TrainingSet) -> TrainingSet:
     return data if groups.max() + 1 == len(groups) else replace(data, groups=groups)
 
 
-def _blocks(label_sets: Array) -> Array | None:
-    """Cut the rows into blocks, if neighbours share their labels more than by chance.
+def _comes_by_source(data: TrainingSet, label_sets: Array) -> bool:
+    """Tell whether neighbouring rows share their labels more than by chance.
 
-    That is the mark of rows that come by source: an artist's tracks, a video's frames.
+    That is the mark of an artist's tracks, or of a video's frames.
     """
-    n_rows, sizes = len(label_sets), np.bincount(label_sets)
-    by_chance = sizes @ (sizes - 1) / n_rows
-    n_alike = np.count_nonzero(label_sets[1:] == label_sets[:-1])
-    if n_alike < by_chance + 4 * np.sqrt(by_chance) + max(0.05 * n_rows, 3):
-        return None
+    n_pairs, sizes = len(label_sets), np.bincount(label_sets)
+    by_chance = float(sizes @ (sizes - 1) / n_pairs)
+    n_alike = int(np.sum(label_sets[1:] == label_sets[:-1]))
+    if data.unknown is not None:
+        n_alike, n_pairs = _count_alike(data, np.arange(data.n_samples) - 1)
+        shuffled = np.random.default_rng(0).permutation(data.n_samples)
+        alike, comparable = _count_alike(data, shuffled)
+        by_chance = n_pairs * (alike + 1) / (comparable + 1)
+    return n_alike >= by_chance + 4 * np.sqrt(by_chance) + max(0.05 * n_pairs, 3)
+
+
+def _count_alike(data: TrainingSet, others: Array) -> tuple[int, int]:
+    """Count the rows that agree with another, among those whose tags it judged."""
+    judged = data.truth_at(others).known_only(data.y)
+    rows = np.flatnonzero(np.diff(judged.indptr))
+    return int(_agree_where_known(data, rows, others[rows, None]).sum()), len(rows)
+
+
+def _blocks(label_sets: Array) -> Array:
+    """Cut rows that come by source into blocks."""
+    n_rows = len(label_sets)
     n_blocks = max(_N_BLOCKS, n_rows // _MAX_BLOCK_ROWS)
     blocks = np.arange(n_rows) * n_blocks // n_rows
     # A source may turn up again in another block, where its label set gives it away. So
@@ -95,23 +114,45 @@ def _is_common(label_sets: Array) -> Array:
     return np.bincount(label_sets)[label_sets] > 2 * len(label_sets) / _N_BLOCKS
 
 
-def _copies(scores: Scores, label_sets: Array, rng: np.random.Generator) -> Array:
+def _copies(data: TrainingSet, label_sets: Array, rng: np.random.Generator) -> Array:
     """Group the rows that have the same labels and the same scores, or nearly."""
     n_rows, rows = len(label_sets), np.arange(len(label_sets))
-    points = _embed(scores, rng)
+    points = _embed(data.scores, rng)
     # Column by column, so that equal rows are summed in the same order.
     factors = rng.normal(size=(points.shape[1], 1))
     key = _numbered(reduce(np.add, map(np.multiply, points.T, factors)))
-    groups = _numbered(key * np.int64(n_rows) + label_sets)
+    # Copies that several reviewers saw have other holes, and so other label sets.
+    groups = _numbered(key * np.int64(n_rows) + label_sets * (data.unknown is None))
     firsts = np.unique(groups, return_index=True)[1]
     if 3 <= len(firsts) <= _MAX_COMPARED_ROWS:
-        groups = _near_copies(points[firsts], label_sets[firsts], rng)[groups]
+        agree = partial(_agree, data.truth_at(firsts), label_sets[firsts])
+        groups = _near_copies(points[firsts], agree, rng)[groups]
     # A row that is this common is no copy: new rows will repeat it too.
     is_common = np.bincount(groups)[groups] > max(n_rows / 20, 3)
     return _numbered(np.where(is_common, n_rows + rows, groups))
 
 
-def _near_copies(points: Array, label_sets: Array, rng: np.random.Generator) -> Array:
+def _agree(truth: Truth, label_sets: Array, rows: Array, others: Array) -> Array:
+    """Tell which of each row's `others` have its labels."""
+    if truth.unknown is None:
+        return label_sets[others] == label_sets[rows, None]
+    return _agree_where_known(truth, rows, others)
+
+
+def _agree_where_known(truth: Labelled, rows: Array, others: Array) -> Array:
+    possible = truth.y + truth.unknown
+
+    def is_denied(first: Array, second: Array) -> Array:
+        true = truth.y[first]
+        return true.multiply(possible[second]).sum(axis=1) < np.diff(true.indptr)
+
+    clashes = [is_denied(rows, each) | is_denied(each, rows) for each in others.T]
+    return ~np.column_stack(clashes)
+
+
+def _near_copies(
+    points: Array, agree: Callable[[Array, Array], Array], rng: np.random.Generator
+) -> Array:
     """Join rows with their nearest ones, if the data shows signs of near copies."""
     n_rows = len(points)
     search = NearestNeighbors(n_neighbors=min(_N_NEAREST, n_rows), algorithm="brute")
@@ -119,7 +160,7 @@ def _near_copies(points: Array, label_sets: Array, rng: np.random.Generator) -> 
 
     def neighbors(rows: Array) -> tuple[Array, Array, Array]:
         distances, nearest = (each[:, 1:] for each in search.kneighbors(points[rows]))
-        is_alike = label_sets[nearest] == label_sets[rows, None]
+        is_alike = agree(rows, nearest)
         # Copies have the row's labels, and are twice as near as the next row.
         is_last = np.logical_and.accumulate(is_alike, axis=1)
         is_last[:, :-1] &= 2 * distances[:, :-1] < distances[:, 1:]

@@ -36,32 +36,28 @@ class Jackknife:
 
     def replicates(self, selection: sp.csr_array) -> Array:
         """Return the objective without each block in turn."""
-        y, objective, blocks = self.data.y, self.objective, self.block_weights
+        data, objective, blocks = self.data, self.objective, self.block_weights
         if self.n_blocks < 2:
             return np.full(1, np.nan)
         if objective._is_opaque:
             rests = (np.flatnonzero(self.blocks != b) for b in range(self.n_blocks))
-            return np.array([self._measure(selection, rows) for rows in rests])
+            return np.array(
+                [objective._score(data.truth_at(r), selection[r]) for r in rests]
+            )
         masses = blocks.sum(axis=1)
         if objective._by_row:
-            sums = blocks @ objective._value(row_counts(y, selection))
+            sums = blocks @ objective._value(row_counts(data, selection))
             return (sums.sum() - sums) / (masses.sum() - masses)
-        hits = with_data(y, stored_in(y, selection))
-        parts = [blocks @ matrix for matrix in (hits, selection, y)]
-        *whole, total = label_counts(y, selection, self.data.weight)
-        values = np.empty(self.n_blocks)
+        hits = with_data(data.y, stored_in(data.y, selection))
+        parts = [blocks @ each for each in (hits, data.known_only(selection), data.y)]
+        holes = None if data.unknown is None else blocks @ data.unknown
+        whole, values = label_counts(data, selection), np.empty(self.n_blocks)
         for block, mass in enumerate(masses):
-            tp, predicted, positives = (
-                _without(sums, part[[block]].toarray()[0])
-                for sums, part in zip(whole, parts, strict=True)
-            )
-            counts = Counts(tp, predicted, positives, total - mass)
+            own = [part[[block]].toarray()[0] for part in parts]
+            own.append(mass if holes is None else mass - holes[[block]].toarray()[0])
+            counts = Counts._make(map(_without, whole, own))
             values[block] = objective._from_label_counts(counts)
         return values
-
-    def _measure(self, selection: sp.csr_array, rows: Array) -> float:
-        weight = None if self.data.weight is None else self.data.weight[rows]
-        return self.objective._score(self.data.y[rows], selection[rows], weight)
 
     def error(self, replicates: Array) -> Array:
         """Return the standard error, for replicates along the last axis."""

@@ -27,7 +27,7 @@ from .._core.params import check_number
 from .._core.responses import final_estimator
 from .._core.routing import accepted_params, estimator_params, estimator_router
 from .._core.sparse import canonical_csr
-from .._core.targets import check_groups, check_sample_weight
+from .._core.targets import check_groups, check_sample_weight, refuse_unknown
 from .._core.typing import Array, MatrixLike
 from ._binary import is_linear
 from ._losses import mean_score
@@ -79,7 +79,8 @@ class BaseLabelSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator,
             self._check_params()
             X = self._check_features(X, reset=True)
             truth, self.classes_, self._form, self._dtype = read_targets(y)
-            data = check_examples(X, truth, sample_weight, groups)
+            refuse_unknown(truth, type(self).__name__)
+            data = check_examples(X, truth.y, sample_weight, groups)
             if self.estimator is None:
                 params = accepted_params(estimator, data.weight, None) | params
             else:
@@ -238,7 +239,9 @@ class BaseLabelSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator,
 
     def _read_truth(self, y: MatrixLike, X: MatrixLike) -> sp.csr_array:
         """Return the indicator of new labels, with more columns for unknown tags."""
-        truth = read_truth(y, self.classes_, self._form)
+        given = read_truth(y, self.classes_, self._form)
+        refuse_unknown(given, type(self).__name__)
+        truth = given.y
         width = truth.shape[1] if self._form == "tags" else 0
         expected = X.shape[0], max(self._n_labels, width)
         if truth.shape != expected:

@@ -221,7 +221,7 @@ class ProbabilisticClassifierChain(BaseJointClassifier):
 
     def _strength(self, data: Examples, kind: str) -> Array:
         if kind == "marginal":
-            return np.abs(label_correlation(data.y, data.weight))
+            return np.abs(label_correlation(data)[0])
         estimator, folds = self._base_estimator(), self._folds(data)
         held_out = held_out_proba(estimator, data, folds, self.n_jobs)
         return np.abs(residual_dependence(*held_out)[0])
@@ -230,14 +230,16 @@ class ProbabilisticClassifierChain(BaseJointClassifier):
         self, data: Examples, parents: sp.csr_array, rng: np.random.Generator
     ) -> Array:
         folds = self._folds(data)
-        held_out = held_out_proba(self._base_estimator(), data, folds, self.n_jobs)
+        held_out, proba = held_out_proba(
+            self._base_estimator(), data, folds, self.n_jobs
+        )
+        truth, weight = held_out.y, held_out.weight
         orders = [
             np.arange(self._n_labels),
-            easiest_first(*held_out),
+            easiest_first(truth, proba, weight),
             dependence_order(self._strength(data, "marginal")),
             *(rng.permutation(self._n_labels) for _ in range(self.n_orders - 3)),
         ]
-        truth, _, weight = held_out
 
         def validate(order: tuple[int, ...]) -> float:
             guesses = []

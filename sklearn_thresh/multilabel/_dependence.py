@@ -14,11 +14,13 @@ from .._core.output import check_dense_size
 from .._core.routing import accepted_params
 from .._core.sparse import canonical_csr
 from .._core.targets import check_sample_weight
+from .._core.truth import Labelled, Truth
 from .._core.typing import Array, MatrixLike, Seed
+from ..metrics import ratio
 from ..model_selection import make_folds
 from ._base import check_classifier, check_examples
 from ._binary import is_linear
-from ._links import NO_LABELS, fit_links, unlinked_proba, varying_labels
+from ._links import NO_LABELS, fit_links, unlinked_proba
 
 
 def marginal_dependence(y: MatrixLike, *, sample_weight: MatrixLike = None) -> Bunch:
@@ -53,9 +55,8 @@ def marginal_dependence(y: MatrixLike, *, sample_weight: MatrixLike = None) -> B
            [-1.,  1.]])
     """
     truth, labels = read_labels(y)
-    weight = check_sample_weight(sample_weight, truth.shape[0])
-    correlation = label_correlation(truth, weight)
-    total = truth.shape[0] if weight is None else weight.sum()
+    weight = check_sample_weight(sample_weight, truth.n_samples)
+    correlation, total = label_correlation(replace(truth, weight=weight))
     p_value = chdtrc(1, total * correlation**2)
     return Bunch(correlation=correlation, p_value=p_value, labels=labels)
 
@@ -133,36 +134,47 @@ def conditional_dependence(
     truth, labels = read_labels(y)
     _check_pairs(len(labels))
     X = canonical_csr(X) if sp.issparse(X) else X
-    data = check_examples(X, truth, sample_weight, groups)
+    data = replace(
+        check_examples(X, truth.y, sample_weight, groups), unknown=truth.unknown
+    )
     data = replace(data, params=accepted_params(estimator, data.weight, data.groups))
-    folds = make_folds(cv, truth, data.groups, random_state)
+    folds = make_folds(cv, truth.y, data.groups, random_state)
     if not folds:
         raise ValueError("No row can be held out: pass at least two rows and groups.")
     found = residual_dependence(*held_out_proba(estimator, data, folds, n_jobs))
     return Bunch(correlation=found[0], p_value=found[1], labels=labels)
 
 
-def read_labels(y: MatrixLike) -> tuple[sp.csr_array, Array]:
-    """Return the indicator, and a name for each of its columns."""
+def read_labels(y: MatrixLike) -> tuple[Truth, Array]:
+    """Return the labels, and a name for each."""
     truth, classes, *_ = read_targets(y)
-    return truth, classes[-truth.shape[1] :]
+    return truth, classes[-truth.n_labels :]
 
 
-def label_correlation(y: sp.csr_array, weight: Array | None) -> Array:
-    """Return the correlation of each pair of labels."""
-    _check_pairs(y.shape[1])
-    weight = np.ones(y.shape[0]) if weight is None else weight
-    together = (y.T @ y.multiply(weight[:, None] / weight.sum())).toarray()
-    rate = together.diagonal()
+def label_correlation(truth: Labelled) -> tuple[Array, Array]:
+    """Return each pair's correlation and weight, over the rows that know both."""
+    _check_pairs(truth.n_labels)
+    y, weight = truth.y, truth.judged_weight[:, None]
+
+    def together(first: sp.csr_array, second: sp.csr_array) -> Array:
+        return (first.T @ second.multiply(weight)).toarray()
+
+    total = np.full((truth.n_labels,) * 2, weight.sum())
+    true = np.broadcast_to(truth.positives[:, None], total.shape)
+    if (unknown := truth.unknown) is not None:
+        holes = together(unknown, unknown)
+        total += holes - holes.diagonal() - holes.diagonal()[:, None]
+        true = true - together(y, unknown)
+    variance = true * (total - true)
     # Rounding would leave a label that is always present a trace of variance.
-    varies = varying_labels(y, weight)
-    return _correlation((together - np.outer(rate, rate)) * np.outer(varies, varies))
+    variance[variance < 1e-12 * weight.sum() ** 2] = 0
+    return _correlation(total * together(y, y) - true * true.T, variance), total.clip(0)
 
 
 def held_out_proba(
     estimator: Any, data: Examples, folds: list[tuple[Array, Array]], n_jobs: int | None
-) -> tuple[sp.csr_array, Array, Array | None]:
-    """Return the test rows' labels, their probabilities one by one, and the weights."""
+) -> tuple[Truth, Array]:
+    """Return the test rows' weighted labels, and their probabilities one by one."""
     check_dense_size(data.y.shape, 8, "Pass fewer rows or labels.")
     inputs, blocks = [NO_LABELS] * data.y.shape[1], []
     for train, test in folds:
@@ -173,36 +185,36 @@ def held_out_proba(
     weight = 1 / np.bincount(rows)[rows]
     if data.weight is not None:
         weight *= data.weight[rows]
-    return data.y[rows], np.vstack(blocks), weight
+    return replace(data.truth_at(rows), weight=weight), np.vstack(blocks)
 
 
-def residual_dependence(
-    y: sp.csr_array, proba: Array, weight: Array | None
-) -> tuple[Array, Array]:
+def residual_dependence(truth: Truth, proba: Array) -> tuple[Array, Array]:
     """Return the correlation of the errors ``y - proba``, and its p-values."""
-    n_rows, n_labels = y.shape
-    _check_pairs(n_labels)
-    weight = np.ones(n_rows) if weight is None else weight
-    bias = (weight @ y - weight @ proba) / weight.sum()
-    products, seen, expected = np.zeros((3, n_labels, n_labels))
-    for rows in row_blocks(n_rows, n_labels):
-        errors = y[rows].toarray() - proba[rows] - bias
-        variances = proba[rows] * (1 - proba[rows])
+    _check_pairs(n_labels := truth.n_labels)
+    y, weight, unknown = truth.y, truth.judged_weight, truth.unknown
+    is_known = np.ones(y.shape, bool) if unknown is None else unknown.toarray() == 0
+    bias = ratio(truth.positives - weight @ (proba * is_known), truth.label_totals)
+    products, seen, expected, squares = np.zeros((4, n_labels, n_labels))
+    for rows in row_blocks(*y.shape):
+        known, weights = is_known[rows], weight[rows, None]
+        errors = (y[rows].toarray() - proba[rows] - bias) * known
+        variances = proba[rows] * (1 - proba[rows]) * known
         for total, part in (products, errors), (seen, errors**2), (expected, variances):
-            total += part.T @ (weight[rows, None] * part)
+            total += part.T @ (weights * part)
+        squares += (errors**2).T @ (weights * known)
     # The products' seen variance is too low for rare labels, and the variance that the
     # probabilities imply is too low for an overconfident model. Take the greater.
     noise = np.maximum(seen, expected)
     statistic = products**2 / np.where(noise > 0, noise, np.inf)
-    varies = varying_labels(y, weight)
+    false = truth.label_totals - truth.positives
+    varies = (truth.positives > 0) & (false > 1e-12 * weight.sum())
     both = np.outer(varies, varies)
-    return _correlation(products * both), chdtrc(1, statistic * both)
+    return _correlation(products * both, squares), chdtrc(1, statistic * both)
 
 
-def _correlation(covariance: Array) -> Array:
-    spread = np.sqrt(covariance.diagonal().clip(min=0))
-    spread[spread == 0] = np.inf
-    return (covariance / np.outer(spread, spread)).clip(-1, 1)
+def _correlation(covariance: Array, variance: Array) -> Array:
+    """Take `variance` as that of the row's label, where the column's is known too."""
+    return ratio(covariance, np.sqrt(variance * variance.T)).clip(-1, 1)
 
 
 def _check_pairs(n_labels: int) -> None:

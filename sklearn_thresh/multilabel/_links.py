@@ -53,6 +53,8 @@ def fit_links(
 def _fit_link(
     estimator: Any, data: Examples, label: int, inputs: Array, required: Array
 ) -> Link:
+    if data.unknown is not None:
+        data = data.take(np.flatnonzero(data.unknown[:, [label]].toarray() == 0))
     if len(required):
         data = data.take(np.flatnonzero(_has_all(data.y, required)))
         inputs = inputs[~np.isin(inputs, required)]

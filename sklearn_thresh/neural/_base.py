@@ -19,9 +19,10 @@ from .._core.sparse import with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike, Seed
 from ..base import BaseThresholder
-from ..metrics import Objective
+from ..metrics import Objective, ratio
 from ..model_selection import holdout_split
 from ._inputs import join_scorers, scored_labels
+from ._new_labels import NewLabels
 from ._output import OutputCut, Tuner, above, contenders, shift
 from ._residual import Residual
 from ._rows import Batches, Rows
@@ -119,7 +120,20 @@ class BaseNet(BaseThresholder):
     def _rows(self, scores: Scores, seen: TrainingSet | None = None) -> Rows:
         parts = self._split_scorers(scores)
         scalings: Any = self.scaling_ if len(parts) > 1 else (self.scaling_,)
-        return Rows(join_scorers(parts, scalings), self._residual(parts, seen))
+        residual = self._residual(parts, seen)
+        if new := self._new_labels:
+            residual = new.residual(residual, scores)
+        return Rows(join_scorers(parts, scalings), residual)
+
+    @property
+    def _new_labels(self) -> NewLabels | None:
+        state = getattr(self, "new_labels_", None)
+        return None if state is None else NewLabels(**state)
+
+    @property
+    def _resumes(self) -> bool:
+        """Whether this fit goes on from an earlier one."""
+        return False
 
     # Fitting.
 
@@ -186,7 +200,9 @@ class BaseNet(BaseThresholder):
         fixed = None if self.threshold == "auto" else float(logit(self.threshold))
         limits = self.min_labels, self.max_labels
         ancestors = self._ancestors_to_add
-        return train, Tuner(valid, objective, train.positives, limits, ancestors, fixed)
+        # As if all rows were known, or a label with holes would seem rare.
+        positives = train.positives * ratio(train.total_weight, train.label_totals)
+        return train, Tuner(valid, objective, positives, limits, ancestors, fixed)
 
     def _train(
         self,
@@ -206,6 +222,7 @@ class BaseNet(BaseThresholder):
         if settings.n_negatives is None:
             shape = min(size, data.n_samples), data.n_labels
             check_dense_size(shape, 16, "Lower batch_size, or set n_negatives.")
+        self._fit_new_labels(data, tuner.objective)
         rows, valid_rows = self._rows(data.scores, data), self._rows(tuner.valid.scores)
         seed = int(rng.integers(2**31))
         batches = (
@@ -216,11 +233,22 @@ class BaseNet(BaseThresholder):
             start, batches, tuner, settings, rng
         )
         self.n_iter_ = len(self.history_["train_loss"]) - 1
-        self._keep_weights(weights)
+        new = self._new_labels
+        self._keep_weights(new.silenced(weights) if new else weights)
         cut = self._tune(valid_rows, tuner)
+        if new:
+            cut.offsets[new.mask] = new.threshold - cut.threshold
         self.logit_threshold_, self.logit_offsets_ = cut.threshold, cut.offsets
         self.threshold_ = float(expit(cut.threshold))
         return cut.value
+
+    def _fit_new_labels(self, data: TrainingSet, objective: Objective) -> None:
+        mask = data.is_new
+        if self._resumes:
+            # An earlier fit may have learned a label that these rows say nothing of.
+            mask = mask & (before.mask if (before := self._new_labels) else False)
+        found = NewLabels.fit(mask, data, objective) if mask.any() else None
+        self.new_labels_ = found and found._asdict()
 
     def _tune(self, rows: Rows, tuner: Tuner) -> OutputCut:
         """Search among the highest logits, and among more if the cut takes many."""

@@ -134,8 +134,8 @@ def _describe(
     positives = state["positives"][entries.indices]
     if seen is not None:
         # A row must not find its own labels in the counts: a new row would not.
-        own: Any = 1.0 if seen.weight is None else seen.entry_weights(entries)
-        own = np.float32(own)
+        weights = seen.entry_weights(entries)
+        own: Any = np.float32(1.0 if weights is None else weights)
         hits = stored_in(entries, seen.y)
         positives = np.maximum(positives - own * hits, 0)
     features = [np.log1p(positives)]
@@ -204,12 +204,12 @@ def _find_knots(entries: sp.csr_array) -> Knots:
 def _unscored_logits(data: TrainingSet, scored: sp.csr_array) -> Array:
     """Return the log-odds of each label being true where it was not scored."""
     missed = data.positives - _label_sums(data, scored, stored_in(scored, data.y))
-    unscored = np.maximum(data.total_weight - _label_sums(data, scored, 1.0), 0)
+    unscored = np.maximum(data.label_totals - _label_sums(data, scored, 1.0), 0)
     prior = np.clip(missed.mean(), 0.01, 0.5)
     return logit((np.maximum(missed, 0) + prior) / (unscored + 1)).astype(np.float32)
 
 
 def _label_sums(data: TrainingSet, matrix: sp.csr_array, values: Any) -> Array:
-    weights = 1.0 if data.weight is None else data.entry_weights(matrix)
-    values = np.broadcast_to(values * weights, matrix.nnz)
+    weights = data.entry_weights(matrix)
+    values = np.broadcast_to(values * (1.0 if weights is None else weights), matrix.nnz)
     return np.bincount(matrix.indices, values, data.n_labels)

@@ -18,12 +18,9 @@ from ._cut_path import decide, fit_cut, fit_slope, margins, reach_of, thresholds
 from ._embedding import EmbeddingNet
 from ._inputs import scored_labels
 from ._output import Tuner, lift_ancestors
-from ._residual import Residual, sample_rows
+from ._residual import NEVER, Residual, sample_rows
 from ._settings import Settings
 from ._weights import Weights
-
-# The logit of a label that a cut can never select.
-_NEVER = -30.0
 
 
 class CorrectingNet(EmbeddingNet):
@@ -157,13 +154,13 @@ class CorrectingNet(EmbeddingNet):
         sample = merged.take(sample_rows(merged.scores.entries, merged.y, rng))
         reach = reach_of(self.cut_, sample.scores)
         gain, intercept = fit_slope(self.cut_, sample, reach)
-        self._use_margins(gain, intercept, reach, _NEVER)
+        self._use_margins(gain, intercept, reach, NEVER)
         self.coefs_ = [*self.coefs_[:-1], np.zeros_like(self.coefs_[-1])]
         self.intercepts_ = [*self.intercepts_[:-1], np.zeros_like(self.gains_)]
         self.gains_ = np.ones_like(self.gains_)
         self.logit_threshold_, self.threshold_ = intercept, float(expit(intercept))
         self.logit_offsets_ = np.zeros_like(self.logit_offsets_)
-        self.follows_cut_, self.best_epoch_ = True, 0
+        self.follows_cut_, self.best_epoch_, self.new_labels_ = True, 0, None
 
     def _residual(self, parts: list[Scores], seen: TrainingSet | None) -> Residual:
         state = self.residual_

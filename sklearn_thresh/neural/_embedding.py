@@ -1,7 +1,6 @@
 """The network with label embeddings, which ThresNet and ThresNetCSS both are."""
 
 from abc import abstractmethod
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,10 @@ from .._core.names import name_some
 from .._core.params import check_number, check_option, is_option, make_rng
 from .._core.scores import Scores
 from .._core.sparse import with_data
-from .._core.targets import check_indicator
 from .._core.training import TrainingSet
+from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike
-from ..metrics import Objective, check_hierarchy, with_ancestors
+from ..metrics import Objective, check_hierarchy, truth_with_ancestors
 from ._base import BaseNet
 from ._inputs import differ
 from ._output import Tuner
@@ -40,30 +39,12 @@ class EmbeddingNet(BaseNet):
     include_ancestors: bool
     warm_start: bool
 
-    def score(
-        self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None
-    ) -> float:
-        """Measure the predictions by `metric`.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            Scores.
-        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            The true labels. Under `include_ancestors`, their ancestors are added.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Weight of each row.
-
-        Returns
-        -------
-        float
-            Greater is better.
-        """
-        if self.__sklearn_is_fitted__() and self.ancestors_ is not None:
-            y = check_indicator(y, labels=self._known_names(of_scores=False))
-            if y.shape[1] == len(self.classes_):
-                y = with_ancestors(y, self.ancestors_)
-        return super().score(X, y, sample_weight)
+    def _check_truth(self, y: MatrixLike) -> Truth:
+        """Under `include_ancestors`, `score` adds the true labels' ancestors."""
+        truth = super()._check_truth(y)
+        if self.ancestors_ is None or truth.n_labels != len(self.classes_):
+            return truth
+        return truth_with_ancestors(truth, self.ancestors_)
 
     @abstractmethod
     def _fit_net(
@@ -134,7 +115,7 @@ class EmbeddingNet(BaseNet):
             parents, ancestors = check_hierarchy(self.hierarchy, self.classes_)
         self.ancestors_ = ancestors if self.include_ancestors else None
         if self.include_ancestors:
-            data = replace(data, y=with_ancestors(data.y, ancestors))
+            data = truth_with_ancestors(data, ancestors)
         # On the same rows, a warm start must not validate on what it has trained on.
         if not self._resumes:
             self.split_seed_ = int(rng.integers(2**31))

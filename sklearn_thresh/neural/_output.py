@@ -136,7 +136,7 @@ class Tuner(NamedTuple):
     def measure(self, decision: Decision) -> float:
         """Return the objective's value for a decision on the validation rows."""
         selection = decision.limited(*self.limits).indicator()
-        return self.objective._score(self.valid.y, selection, self.valid.weight)
+        return self.objective._score(self.valid, selection)
 
     def falls_short(self, cut: OutputCut) -> bool:
         """Tell whether lower logits might be needed to meet a recall target."""

@@ -8,6 +8,8 @@ import scipy.sparse as sp
 from .._core.compat import logistic_regression
 from .._core.typing import Array
 
+# The logit of a label that is never to be selected.
+NEVER = -30.0
 # A few dozen shared coefficients need so many entries, and so many true ones.
 _ENTRIES, _TRUE_ENTRIES, _MAX_ENTRIES = 150_000, 5000, 2_000_000
 

@@ -94,15 +94,18 @@ class Batches:
             yield self._make_batch(chosen, rng)
 
     def _make_batch(self, chosen: Array, rng: np.random.Generator) -> Batch:
-        rows, y = self.rows.take(chosen), self.data.y[chosen]
-        settings, pairs, factors = self.settings, None, []
+        rows, truth = self.rows.take(chosen), self.data.truth_at(chosen)
+        settings, y, pairs, factors = self.settings, truth.y, None, []
         if settings.n_negatives is not None:
             pairs = draw_pairs(
                 union([rows.residual.scored, y]), settings.n_negatives, rng
             )
             factors.append(pairs.data)
-        if self.data.weight is not None:
-            weight = self.data.weight[chosen]
+        if (unknown := truth.unknown) is not None:
+            factors.append(
+                1 - unknown.toarray() if pairs is None else truth.is_known(pairs)
+            )
+        if (weight := truth.weight) is not None:
             factors.append(
                 weight[:, None] if pairs is None else spread(weight, pairs.indptr)
             )

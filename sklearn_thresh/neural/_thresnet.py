@@ -215,6 +215,6 @@ class ThresNet(EmbeddingNet):
         rng: np.random.Generator,
     ) -> None:
         if not self._resumes:
-            priors = (train.positives + 0.5) / (train.total_weight + 1)
+            priors = (train.positives + 0.5) / (train.label_totals + 1)
             start.intercepts[-1][:] = logit(priors)
         self._train(start, train, tuner, settings, rng)

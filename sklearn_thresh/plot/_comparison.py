@@ -8,7 +8,7 @@ import numpy as np
 from .._core.inputs import check_training_set, drop_unweighted
 from .._core.names import column_names
 from .._core.params import make_rng
-from .._core.targets import check_indicator
+from .._core.targets import check_indicator, check_truth
 from .._core.typing import MatrixLike, Seed
 from ..metrics import Metric, check_metric
 from ..model_selection import Jackknife, Standings
@@ -147,22 +147,22 @@ class ComparisonDisplay:
                 "y_preds must be a dict of two or more predictions, such as "
                 "{'old': y_old, 'new': y_new}."
             )
-        truth, labels = check_indicator(y_true), column_names(y_true)
+        truth, labels = check_truth(y_true), column_names(y_true)
         # Nothing here reads the scores, so the labels stand in for them.
-        given = check_training_set(truth, truth, sample_weight, groups)
+        given = check_training_set(truth.y, truth.y_with_nan(), sample_weight, groups)
         data, objective = drop_unweighted(given), check_metric(metric, given.n_labels)
-        rows = slice(None) if given.weight is None else given.weight > 0
+        rows = given.judged_weight > 0
         selections = []
         for name, y_pred in y_preds.items():
             selection = check_indicator(y_pred, labels=labels)
-            if selection.shape != truth.shape:
+            if selection.shape != truth.y.shape:
                 raise ValueError(
-                    f"{name!r} has shape {selection.shape}; y_true has {truth.shape}."
+                    f"{name!r} has shape {selection.shape}; y_true has {truth.y.shape}."
                 )
             selections.append(selection[rows])
         jackknife = Jackknife(data, objective, make_rng(random_state))
         standings = Standings(
-            np.array([objective._score(data.y, s, data.weight) for s in selections]),
+            np.array([objective._score(data, s) for s in selections]),
             np.array([jackknife.replicates(each) for each in selections]),
             np.full(len(selections), np.nan),
             jackknife,

@@ -1,5 +1,6 @@
 """Heat maps of how pairs of labels depend on each other."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils import check_array
 from .._core.names import column_names, column_order
 from .._core.params import check_number
 from .._core.targets import check_sample_weight
+from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike, Seed
 from ..multilabel import (
     conditional_dependence,
@@ -167,18 +169,19 @@ class LabelDependenceDisplay:
         LabelDependenceDisplay
         """
         truth, names = _named_labels(y, label_names)
-        kept = _most_frequent(truth, max_labels)
+        kept = _most_frequent(truth.y, max_labels)
+        y = truth.of_labels(kept).y_with_nan()
         conditional = conditional_dependence(
             estimator,
             X,
-            truth[:, kept],
+            y,
             cv=cv,
             sample_weight=sample_weight,
             groups=groups,
             n_jobs=n_jobs,
             random_state=random_state,
         )
-        marginal = marginal_dependence(truth[:, kept], sample_weight=sample_weight)
+        marginal = marginal_dependence(y, sample_weight=sample_weight)
         return cls(
             marginal.correlation,
             conditional=conditional.correlation,
@@ -219,17 +222,18 @@ class LabelDependenceDisplay:
         LabelDependenceDisplay
         """
         truth, names = _named_labels(y_true, label_names)
-        kept = _most_frequent(truth, max_labels)
-        weight = check_sample_weight(sample_weight, truth.shape[0])
-        marginal = marginal_dependence(truth[:, kept], sample_weight=weight)
+        kept = _most_frequent(truth.y, max_labels)
+        weight = check_sample_weight(sample_weight, truth.n_samples)
+        shown = replace(truth.of_labels(kept), weight=weight)
+        marginal = marginal_dependence(shown.y_with_nan(), sample_weight=weight)
         display = cls(marginal.correlation, label_names=names[kept])
         if y_proba is not None:
-            proba = _read_proba(y_proba, column_names(y_true), truth.shape, kept)
-            display.conditional = residual_dependence(truth[:, kept], proba, weight)[0]
+            proba = _read_proba(y_proba, column_names(y_true), truth.y.shape, kept)
+            display.conditional = residual_dependence(shown, proba)[0]
         return display.plot(ax)
 
 
-def _named_labels(y: MatrixLike, names: MatrixLike) -> tuple[sp.csr_array, Array]:
+def _named_labels(y: MatrixLike, names: MatrixLike) -> tuple[Truth, Array]:
     truth, labels = read_labels(y)
     names = labels if names is None else np.asarray(names, dtype=object)
     if names.shape != labels.shape:

@@ -9,8 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.responses import is_search
 from .._core.scores import Scores
 from .._core.tags import encode_tags, tag_rows
-from .._core.targets import check_indicator, check_sample_weight
+from .._core.targets import check_sample_weight, check_truth
 from .._core.training import TrainingSet
+from .._core.truth import Truth
 from .._core.typing import MatrixLike
 from ..base import BaseThresholder
 from ..meta import MultiLabelThresholdClassifier
@@ -47,13 +48,14 @@ def labelled_rows(
     """Check new scores and their labels against what `model` saw in `fit`."""
     scores, tags = model._check_scores(X), tag_rows(y)
     if tags is None:
-        truth = check_indicator(y, labels=model._known_names(of_scores=False))
+        truth = check_truth(y, labels=model._known_names(of_scores=False))
     else:
-        truth = encode_tags(tags, model.classes_)
+        truth = Truth(encode_tags(tags, model.classes_))
     expected = scores.shape[0], len(model.classes_)
-    if truth.shape != expected:
-        raise ValueError(f"y has shape {truth.shape}; expected {expected}.")
-    return TrainingSet(scores, truth, check_sample_weight(sample_weight, expected[0]))
+    if truth.y.shape != expected:
+        raise ValueError(f"y has shape {truth.y.shape}; expected {expected}.")
+    weight = check_sample_weight(sample_weight, expected[0])
+    return TrainingSet(scores, truth.y, weight, unknown=truth.unknown)
 
 
 def check_same_shape(scores: Scores, y: sp.csr_array) -> None:

@@ -183,7 +183,7 @@ class LabelFrequencyDisplay:
         data = labelled_rows(model, X, y, None)
         selection = model._select(data.scores)
         names = model.classes_ if label_names is None else label_names
-        display = cls._of(data.y, selection, names)
+        display = cls._of(data.y_with_nan(), selection, names)
         display.thresholds = label_thresholds(model)
         if deciding_model(model).scaling_:
             display.threshold_name = "Threshold on scaled scores"
@@ -191,7 +191,7 @@ class LabelFrequencyDisplay:
             display._equate_thresholds(data.scores, selection)
         if baseline is not None:
             other = labelled_rows(baseline, X, y, None)
-            f1 = label_report(other.y, baseline._select(other.scores))["f1"]
+            f1 = label_report(other.y_with_nan(), baseline._select(other.scores))["f1"]
             order = column_order(
                 baseline.classes_, model.classes_, input_name="baseline"
             )

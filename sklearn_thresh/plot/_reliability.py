@@ -112,7 +112,7 @@ class ReliabilityDisplay:
                 "themselves to from_predictions."
             )
         return cls.from_predictions(
-            labelled_rows(model, X, y, None).y,
+            labelled_rows(model, X, y, None).y_with_nan(),
             model.predict_proba(X),
             n_bins=n_bins,
             name=name or type(model).__name__,
@@ -149,6 +149,7 @@ class ReliabilityDisplay:
         check_number("n_bins", n_bins, low=1, high=10**6, integer=True)
         data = check_training_set(y_prob, y_true)
         check_same_shape(data.scores, data.y)
+        data = data.with_known_scores()
         values = data.scores.entries.data
         if len(outside := values[(values < 0) | (values > 1)]):
             raise ValueError(

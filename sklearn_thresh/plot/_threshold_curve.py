@@ -154,9 +154,7 @@ class ThresholdCurveDisplay:
         objective = check_metric(metric, data.n_labels)
         cut = deciding_model(model)
         display = cls._of(data.with_scores(data.scores.scaled(cut.scaling_)), metric)
-        display.score = objective._score(
-            data.y, model._select(data.scores), data.weight
-        )
+        display.score = objective._score(data, model._select(data.scores))
         display.model_name = type(cut).__name__
         display.threshold = cut.threshold_ if isinstance(cut, SCut) else None
         return display.plot(ax, name=name)

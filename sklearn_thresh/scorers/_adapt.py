@@ -8,29 +8,40 @@ import scipy.sparse as sp
 from sklearn.base import clone
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from .._core.examples import Examples
 from .._core.output import check_dense_size
 from .._core.responses import final_estimator, is_search
+from .._core.targets import refuse_unknown
+from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike
+from ._known_rows import KnownRowsOneVsRest
 
 # These fit one binary model for each label, and cannot learn a constant one.
 PER_LABEL_MODELS = OneVsRestClassifier, MultiOutputClassifier, ClassifierChain
 
 
-def fit_model(
-    estimator: Any, X: MatrixLike, y: sp.csr_array, labels: Array, params: Any
-) -> Any:
-    """Fit a clone of `estimator` on the columns `labels` of `y`."""
-    model = clone(estimator)
+def fit_model(estimator: Any, data: Examples, labels: Array) -> Any:
+    """Fit a clone of `estimator` on some of the labels."""
+    model, truth = clone(estimator), Truth(data.y, data.unknown)
     prefix, final = final_estimator(model)
-    if len(labels) < y.shape[1]:
-        y = y[:, labels]
+    if len(labels) < data.n_labels:
+        truth = truth.of_labels(labels)
         if isinstance(final, ClassifierChain) and np.ndim(final.order) == 1:
             order = np.asarray(final.order)
             kept = np.searchsorted(labels, order[np.isin(order, labels)])
             model.set_params(**{f"{prefix}order": kept.tolist()})
-    model.fit(adapt_features(model, X), _adapt_labels(model, y), **params)
+    if truth.unknown is not None and not get_tags(model).input_tags.pairwise:
+        # Any model can do without the rows of which nothing is known.
+        rows = np.flatnonzero(truth.row_totals)
+        data, truth = data.take(rows), truth.truth_at(rows)
+    if truth.unknown is not None and truth.unknown.nnz:
+        model, y = _skipping_unknown(model, truth), truth.y_with_nan()
+    else:
+        y = _adapt_labels(model, truth.y)
+    model.fit(adapt_features(model, data.X), y, **data.params)
     _raise_swallowed_interrupt(final_estimator(model)[1])
     return model
 
@@ -75,6 +86,19 @@ def named_labels(model: Any) -> Array | None:
     classes = getattr(final, "classes_", None)
     is_named = isinstance(classes, np.ndarray) and classes.dtype == object
     return classes if is_named else None
+
+
+def _skipping_unknown(model: Any, truth: Truth) -> Any:
+    """Return the model in a form that takes NaN in a sparse y, or raise."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return model.set_params(**{name: _skipping_unknown(last, truth)})
+    is_per_label = type(model) in (OneVsRestClassifier, MultiOutputClassifier)
+    if is_per_label and not get_tags(model).input_tags.pairwise:
+        return KnownRowsOneVsRest(model.estimator, n_jobs=model.n_jobs)
+    if not getattr(final_estimator(model)[1], "_is_label_scorer", False):
+        refuse_unknown(truth, f"{model!r}, unlike OneVsRestClassifier,")
+    return model
 
 
 def _adapt_labels(model: Any, y: sp.csr_array) -> MatrixLike:

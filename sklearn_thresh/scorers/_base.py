@@ -17,7 +17,13 @@ from .._core.fitting import atomic_fit
 from .._core.names import column_names
 from .._core.output import format_output, stack_rows
 from .._core.params import check_option
-from .._core.targets import check_groups, check_indicator, check_sample_weight
+from .._core.targets import (
+    check_groups,
+    check_sample_weight,
+    check_truth,
+    refuse_all_unknown,
+)
+from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike
 from ..model_selection import make_folds, map_folds
 
@@ -155,15 +161,19 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
     def _check_examples(
         self, X: MatrixLike, y: MatrixLike, weight: MatrixLike, groups: MatrixLike
     ) -> Examples:
-        X, truth = self._check_features(X, reset=True), check_indicator(y)
-        n_rows = truth.shape[0]
+        X = self._check_features(X, reset=True)
+        truth = y if isinstance(y, Truth) else check_truth(y)
+        n_rows = truth.n_samples
         if count_rows(X) != n_rows:
             raise ValueError(
                 f"X and y have inconsistent numbers of samples: {count_rows(X)} and "
                 f"{n_rows}."
             )
         weight = check_sample_weight(weight, n_rows)
-        return Examples(X, truth, weight, check_groups(groups, n_rows), column_names(y))
+        groups, names = check_groups(groups, n_rows), column_names(y)
+        data = Examples(X, truth.y, weight, groups, names, unknown=truth.unknown)
+        refuse_all_unknown(data)
+        return data
 
     def _fit_checked(self, data: Examples) -> Self:
         check_option("sparse_output", self._gives_sparse, (True, False))

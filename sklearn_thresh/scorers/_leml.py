@@ -117,12 +117,13 @@ class LEMLScorer(BaseScorer):
         check_dense_size((sum(sizes), rank), 32, "Lower n_components.")
         # Dense features may lie far from zero, where float32 cannot centre them.
         dtype = np.float32 if sp.issparse(data.X) else np.float64
-        weight = np.ones(sizes[0]) if data.weight is None else data.weight
+        weight = data.judged_weight
         X, y = data.X.astype(dtype, copy=False), data.y.astype(dtype)
         design = Design(X, weight.astype(dtype), self.fit_intercept)
-        W, H, self.n_iter_ = fit_factors(
+        W, H, self.intercept_, self.n_iter_ = fit_factors(
             design,
             y,
+            data.unknown,
             rank,
             alpha=float(self.alpha),
             max_iter=self.max_iter,
@@ -130,7 +131,6 @@ class LEMLScorer(BaseScorer):
             seed=int(make_rng(self.random_state).integers(2**31)),
         )
         self.components_, self.label_embeddings_ = W.T, H
-        self.intercept_ = design.shares @ y - H @ (design.mean @ W)
 
     def _score(self, X: MatrixLike) -> sp.csr_array:
         n_labels = len(self.classes_)

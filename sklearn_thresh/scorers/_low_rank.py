@@ -4,6 +4,8 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils.extmath import randomized_svd
 
+from .._core.examples import row_blocks
+from .._core.sparse import segment_ids, with_data
 from .._core.typing import Array, MatrixLike
 
 # Each solve starts from the last one's result, so a few steps keep up with it.
@@ -33,18 +35,22 @@ class Design:
 
 def fit_factors(
     design: Design,
-    y: sp.csr_array,
+    known: sp.csr_array,
+    unknown: sp.csr_array | None,
     rank: int,
     *,
     alpha: float,
     max_iter: int,
     tol: float,
     seed: int,
-) -> tuple[Array, Array, int]:
-    """Minimise ``|y - X W H'|^2 + alpha (|W|^2 + |H|^2)``; return W, H and the rounds.
+) -> tuple[Array, Array, Array, int]:
+    """Minimise ``|y - X W H' - b|^2 + alpha (|W|^2 + |H|^2)`` over the known cells.
 
-    It stops when a round adds less than `tol` of all that was gained over W = H = 0.
+    Returns W, H, b and the rounds. It stops when a round adds less than `tol` of all
+    that was gained over W = H = 0. Unknown cells take the last round's predictions,
+    which is the EM algorithm of Srebro and Jaakkola (2003).
     """
+    y = known if unknown is None else _scaled_up(known, unknown, design.weight.ravel())
     H = _leading_label_directions(y, design.weight, rank, seed)
     W = np.zeros((design.X.shape[1], rank), dtype=y.dtype)
     ridge = alpha * np.eye(rank)
@@ -59,10 +65,32 @@ def fit_factors(
         moments = y.T @ weighted
         H = moments @ np.linalg.pinv(codes.T @ weighted + ridge).astype(y.dtype)
         previous, gain = gain, _dots(H, moments).sum() - alpha * _dots(W, W).sum()
+        means = design.shares @ y
+        if unknown is not None:
+            y = known + _predicted_at(unknown, codes, H, means)
         W, H = _balance(W, H)
         if abs(gain - previous) <= tol * gain:
             break
-    return W, H, n_iter
+    return W, H, means - H @ (design.mean @ W), n_iter
+
+
+def _scaled_up(
+    known: sp.csr_array, unknown: sp.csr_array, weight: Array
+) -> sp.csr_array:
+    """Let the known cells stand for the others, so that EM starts near its end."""
+    shares = (1 - weight @ unknown / weight.sum()).clip(min=1e-6)
+    return with_data(known, (known.data / shares[known.indices]).astype(known.dtype))
+
+
+def _predicted_at(
+    cells: sp.csr_array, codes: Array, H: Array, means: Array
+) -> sp.csr_array:
+    values = []
+    for rows in row_blocks(*cells.shape):
+        block = cells[rows]
+        predicted = codes[rows] @ H.T + means
+        values.append(predicted[segment_ids(block.indptr), block.indices])
+    return with_data(cells, np.concatenate(values))
 
 
 def _leading_label_directions(

@@ -12,7 +12,7 @@ from .._core.examples import Examples, row_blocks
 from .._core.ordering import top_positive
 from .._core.output import stack_rows
 from .._core.params import check_number
-from .._core.sparse import canonical_csr, with_data
+from .._core.sparse import canonical_csr, locate, row_sums, spread, with_data
 from .._core.typing import Array, MatrixLike
 from ._base import BaseScorer, refuse_single_group
 
@@ -56,6 +56,9 @@ class KNeighborsScorer(BaseScorer):
            [1. , 0. ]], dtype=float32)
     """
 
+    # The voters' unknown cells, if they have any.
+    _unknown: sp.csr_array | None = None
+
     def __init__(
         self,
         n_neighbors: int = 30,
@@ -79,6 +82,7 @@ class KNeighborsScorer(BaseScorer):
             directions = directions.tocsr().astype(np.float32)
         self._directions = directions
         self._votes = data.y.astype(np.float64)
+        self._unknown, self._weight = data.unknown, data.weight
         if data.weight is not None:
             self._votes = sp.diags_array(data.weight).tocsr() @ self._votes
 
@@ -90,8 +94,7 @@ class KNeighborsScorer(BaseScorer):
         rows = np.arange(data.y.shape[0])
         groups = rows if data.groups is None else data.groups
         members = sp.csr_array((np.ones(len(rows), dtype=bool), (groups, rows)))
-        if data.weight is not None:
-            members = members[:, np.flatnonzero(data.weight)]
+        members = members[:, np.flatnonzero(data.judged_weight)]
         return rows, self._poll(data.X, groups, members)
 
     def _poll(
@@ -109,16 +112,29 @@ class KNeighborsScorer(BaseScorer):
                 similarity[members[groups[rows]].nonzero()] = 0
             nearest = top_positive(similarity, self.n_neighbors)
             strength = nearest.data.astype(np.float64) ** self.power
-            votes = with_data(nearest, strength) @ self._votes
-            return canonical_csr(votes.astype(np.float32))
+            nearest = with_data(nearest, strength)
+            votes = canonical_csr(nearest @ self._votes)
+            if self._unknown is not None:
+                votes.data /= self._known_shares(nearest, votes)
+            return votes.astype(np.float32)
 
         blocks = row_blocks(X.shape[0], self._directions.shape[1])
         threads = Parallel(n_jobs=self.n_jobs, require="sharedmem")
         return stack_rows(threads(map(delayed(poll_block), blocks)))
 
+    def _known_shares(self, nearest: sp.csr_array, votes: sp.csr_array) -> Array:
+        """Return for each vote the share of the neighbours that know its label."""
+        if self._weight is not None:
+            nearest = with_data(nearest, nearest.data * self._weight[nearest.indices])
+        abstentions = canonical_csr(nearest @ self._unknown)
+        abstained = np.append(abstentions.data, 0)[locate(abstentions, votes)]
+        totals = spread(row_sums(nearest.data, nearest.indptr), votes.indptr)
+        return np.maximum(totals - abstained, votes.data) / totals
+
 
 def _voters(data: Examples) -> Examples:
-    return data if data.weight is None else data.take(np.flatnonzero(data.weight))
+    is_voter = data.judged_weight > 0
+    return data if is_voter.all() else data.take(np.flatnonzero(is_voter))
 
 
 def _directions(X: MatrixLike) -> MatrixLike:

@@ -238,9 +238,7 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
             self.estimator_labels_ = np.delete(self.estimator_labels_, constant)
         self.estimator_ = None
         if len(self.estimator_labels_):
-            self.estimator_ = fit_model(
-                self.estimator, data.X, data.y, self.estimator_labels_, data.params
-            )
+            self.estimator_ = fit_model(self.estimator, data, self.estimator_labels_)
 
     def _held_out_scores(self, data: Examples) -> tuple[Array, MatrixLike]:
         if self._is_frozen:
@@ -288,7 +286,7 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
 
 def _constant_labels(data: Examples) -> tuple[Array, Array]:
     """Return the labels that never or always occur, and which of them always do."""
-    y = data.y if data.weight is None else data.y[np.flatnonzero(data.weight)]
-    counts = np.bincount(y.indices, minlength=y.shape[1])
-    constant = np.flatnonzero((counts == 0) | (counts == y.shape[0]))
+    truth = replace(data.truth_at(np.flatnonzero(data.judged_weight)), weight=None)
+    counts = truth.positives
+    constant = np.flatnonzero((counts == 0) | (counts == truth.label_totals))
     return constant, counts[constant] > 0

@@ -23,6 +23,11 @@ def always_narrow(monkeypatch):
     monkeypatch.setattr("sklearn_thresh._search.sweep.NARROW_FROM", 12)
 
 
+@pytest.fixture(autouse=True, params=[0, 0.35], ids=["complete", "holes"])
+def share_unknown(request, monkeypatch):
+    monkeypatch.setattr(Problem, "share_unknown", request.param, raising=False)
+
+
 def divide(a, b):
     return np.divide(a, b, out=np.zeros(np.broadcast(a, b).shape), where=b > 0)
 
@@ -50,7 +55,7 @@ def precision_at_recall(tp, fp, fn):
 def averaged(formula, average):
     """Return a measure of a stack of predictions, shape (..., rows, labels)."""
 
-    def measure(y, guess, w):
+    def measure(y, guess, w, known):
         cells = [1.0 * (y & guess), 1.0 * (~y & guess), 1.0 * (y & ~guess)]
         if average == "samples":
             return formula(*(cell.sum(-1) for cell in cells)) @ w / w.sum()
@@ -66,8 +71,12 @@ def averaged(formula, average):
     return measure
 
 
-def cost(y, guess, w):
-    return -((~y & guess) * FP_COST + (y & ~guess) * FN_COST).mean(-1) @ w / w.sum()
+def mean_of_known(values, w, known):
+    return (values * known).sum(-1) @ w / (known.sum(-1) @ w)
+
+
+def cost(y, guess, w, known):
+    return -mean_of_known((~y & guess) * FP_COST + (y & ~guess) * FN_COST, w, known)
 
 
 METRICS = {
@@ -75,8 +84,8 @@ METRICS = {
     for name, formula in [("f1", f_beta(1)), ("jaccard", jaccard)]
     for average in ["micro", "macro", "weighted", "samples", "micro_macro"]
 } | {
-    "hamming": ("hamming", lambda y, g, w: (y == g).mean(-1) @ w / w.sum()),
-    "subset": ("subset_accuracy", lambda y, g, w: (y == g).all(-1) @ w / w.sum()),
+    "hamming": ("hamming", lambda y, g, w, known: mean_of_known(y == g, w, known)),
+    "subset": ("subset_accuracy", lambda y, g, w, _: (y == g).all(-1) @ w / w.sum()),
     "f2_micro": (FBeta(2, average="micro"), averaged(f_beta(2), "micro")),
     "cost": (Cost(FP_COST, FN_COST), cost),
     "recall_pooled": (RecallAtPrecision(0.7), averaged(recall_at_precision, "micro")),
@@ -119,16 +128,24 @@ class Problem:
         self.masked = np.where(self.scored, self.scores, -np.inf)
         self.ranks = np.argsort(np.argsort(-self.masked, axis=1, kind="stable"), axis=1)
         self.cuts = np.append(np.unique(self.scores), np.inf)
+        # Each row keeps a known cell, and each label a true one.
+        self.known = rng.random(shape) >= self.share_unknown
+        self.known[np.arange(shape[0]), rng.integers(n_labels, size=shape[0])] = True
+        self.known[self.y.argmax(axis=0), np.arange(n_labels)] = True
+        self.y &= self.known
+        self.given = np.where(self.known, self.y, np.nan)
 
     def measure(self, guess):
         weight = np.ones(len(self.y)) if self.weight is None else self.weight
-        return self._measure(self.y, guess & self.scored, weight)
+        return self._measure(
+            self.y, guess & self.scored & self.known, weight, self.known
+        )
 
     def fit(self, cut):
         cut.set_params(metric=self.metric, sparse_output=False)
-        cut.fit(self.X, self.y, self.weight)
+        cut.fit(self.X, self.given, self.weight)
         value = self.measure(cut.predict(self.X) == 1)
-        assert cut.score(self.X, self.y, self.weight) == pytest.approx(value)
+        assert cut.score(self.X, self.given, self.weight) == pytest.approx(value)
         return value
 
     def limited(self, guess, low, high):
@@ -221,7 +238,8 @@ def test_rank_thresholds_under_limits_never_lose_to_the_global_cut(name):
 
 def proportional(problem, multipliers):
     """Eq. 10 of the paper."""
-    quotas = np.average(problem.y, axis=0, weights=problem.weight) * len(problem.y)
+    true, known = (np.average(m, 0, problem.weight) for m in (problem.y, problem.known))
+    quotas = true / known * len(problem.y)
     ranks = 1 + np.argsort(np.argsort(-problem.masked, axis=0, kind="stable"), axis=0)
     if multipliers is None:
         multipliers = np.append(ranks / quotas, 0)

@@ -39,29 +39,30 @@ class Sketch(NamedTuple):
         shrinkage would be chosen on the rows themselves.
     positives : ndarray of shape (n_labels,)
         Weight of the true rows, scored or not.
-    total : float
-        Weight of all rows.
+    total : float or ndarray of shape (n_labels,)
+        Weight of all rows, or of each label's known rows if some are unknown.
     """
 
     lowest: Array
     highest: Array
     weights: Array
     positives: Array
-    total: float
+    total: Array | float
 
     @classmethod
     def of(cls, data: TrainingSet, objective: Objective, n_bins: int) -> "Sketch":
         """Summarise rows. Only an objective averaged over rows affects the result."""
+        data = data.with_known_scores()
         entries = data.scores.entries
         n_folds = N_FOLDS if data.n_labels <= _MAX_LABELS_WITH_FOLDS else 1
         shape = data.n_labels, n_bins, 2, n_folds
         check_dense_size(shape, itemsize=8, advice="Lower n_bins.")
         lowest, highest = (np.zeros(shape[:2], entries.dtype) for _ in range(2))
         sketch = cls(
-            lowest, highest, np.zeros(shape), data.positives, data.total_weight
+            lowest, highest, np.zeros(shape), data.positives, data.label_totals
         )
 
-        hits, amounts = data.hits, data.entry_weights(entries)
+        hits, amounts = data.hits, data.row_weights(entries)
         if objective._by_row:
             gains = _gains(data, objective)
             hits, amounts = (
@@ -116,7 +117,7 @@ class Sketch(NamedTuple):
 
     def reordered(self, labels: Array) -> "Sketch":
         """Return the labels in another order."""
-        return Sketch._make([*(each[labels] for each in self[:-1]), self.total])
+        return Sketch._make(np.take(t, labels, 0) if np.ndim(t) else t for t in self)
 
     def _store(self, bins: Bins) -> None:
         starts = np.flatnonzero(np.diff(bins.labels, prepend=-1))
@@ -137,7 +138,7 @@ def _gains(data: TrainingSet, objective: Objective) -> Array:
     ranked_hits = np.empty_like(data.hits)
     ranked_hits[at_rank] = data.hits
     tp = segment_cumsum(ranked_hits, entries.indptr)[at_rank]
-    positives = spread(np.diff(data.y.indptr), entries.indptr)
-    after = Counts(tp, ranks + 1, positives, data.n_labels)
+    nothing = Counts(0, 0, np.diff(data.y.indptr), data.row_totals)
+    after = nothing.take(segment_ids(entries.indptr)).plus(tp, ranks + 1)
     before = after._replace(tp=tp - data.hits, predicted=ranks)
     return objective._value(after) - objective._value(before)

@@ -41,7 +41,7 @@ class StandIn:
         unscored = sketch.positives - np.bincount(labels, weight * is_true, n_labels)
         missed = np.flatnonzero(unscored > 1e-9 * sketch.positives)
         # The last row is empty, and makes sure that there is one.
-        weight = np.concatenate([weight, unscored[missed], [sketch.total]])
+        weight = np.concatenate([weight, unscored[missed], [np.max(sketch.total)]])
         rows, n_false = np.arange(len(weight) + 1), len(at) - is_true.sum()
         X = make_csr(self.middles[at], labels, rows.clip(max=len(at)), n_labels)
         true = np.concatenate([labels[n_false:], missed])
@@ -50,6 +50,8 @@ class StandIn:
         has_folds = sketch.weights.shape[-1] > 1
         groups = np.pad(folds, (0, len(missed) + 1)) if has_folds else None
         self.data = TrainingSet(Scores(X, signed, precision), y, weight, groups)
+        # These rows hold one cell each, so their own weights add up to far more.
+        vars(self.data)["label_totals"] = sketch.total
 
     def between_bins(self, thresholds: Array) -> Array:
         """Move the thresholds that fall inside a bin to the gap that they stand for."""

@@ -113,7 +113,9 @@ def search_clusters(
 
 @compiled(
     *CSR,
-    *[INTS] * 4,
+    *CSR,
+    INTS,
+    INTS,
     DOUBLES,
     FLOATS,
     numba.float64,
@@ -126,6 +128,7 @@ def propose_labels(
     votes: Array,
     y_indptr: Array,
     y_labels: Array,
+    y_values: Array,
     cell_indptr: Array,
     cell_labels: Array,
     cell_values: Array,
@@ -150,7 +153,7 @@ def propose_labels(
             for term in range(
                 y_indptr[neighbors[entry]], y_indptr[neighbors[entry] + 1]
             ):
-                support[at(y_labels[at(term)])] += votes[entry]
+                support[at(y_labels[at(term)])] += votes[entry] * y_values[at(term)]
         lowest = cell_indptr[row]
         for cell in range(cell_indptr[row], cell_indptr[row + 1]):
             support[cell_labels[cell]] = 0

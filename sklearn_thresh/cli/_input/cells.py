@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 
 from ..._core.typing import Array
 from ...datasets import excerpt
-from .source import Source
+from .source import BLANK, Source
 
 _NUMBER = re.compile(r"([+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[+-]?\d+)?)\s*(%?)")
 _GROUPED = re.compile(r"\s*[+-]?[1-9]\d{0,2},\d{3}\s*")
@@ -24,6 +25,7 @@ _WORDS = {
     **dict.fromkeys(["false", "f", "no", "n"], 0.0),
     **dict.fromkeys(["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"], math.nan),
 }
+_IF_UNJUDGED = " If it means that nobody judged the label, pass --unknown={}."
 
 
 @lru_cache(maxsize=2**12)
@@ -71,15 +73,34 @@ class CellReader:
         return values
 
     def check(self, values: Array, locate: Callable[[int], tuple]) -> None:
-        """Refuse the first bad value; `locate` gives its cell, place and column."""
-        holds_scores = self.source.holds_scores
-        bad = ~np.isfinite(values) if holds_scores else (values != 0) & (values != 1)
-        if self.source.options.allow_blank:
-            bad &= ~np.isnan(values)
+        """Refuse the first bad value; `locate` gives its cell, place and column.
+
+        Labels are settled in place, as 0, 1, or NaN for unknown.
+        """
+        if not self.source.holds_scores:
+            bad = self._settle_labels(values, locate)
+        elif self.source.options.allow_blank:
+            bad = np.isinf(values)
+        else:
+            bad = ~np.isfinite(values)
         if bad.any():
             at = int(bad.argmax())
             cell, *where = locate(at)
             raise self.source.error(self._describe(cell, values.flat[at]), *where)
+
+    def _settle_labels(self, values: Array, locate: Callable[[int], tuple]) -> Array:
+        """Apply the user's options, and return a mask of the cells that remain bad."""
+        source, given = self.source, parse_numbers(self.source.options.unknown)
+        is_blank = np.isnan(values)
+        is_unknown = np.isin(values, given[np.isfinite(given)])
+        is_unknown |= is_blank & source.means_unknown(BLANK)
+        if source.options.unknown:
+            for at in np.flatnonzero(~np.isfinite(values) & ~is_unknown).tolist():
+                is_unknown.flat[at] = source.means_unknown(locate(at)[0])
+        if source.options.allow_blank:
+            values[is_blank] = 0
+        values[is_unknown] = np.nan
+        return (values != 0) & (values != 1) & ~is_unknown
 
     def check_marks(self, cells: Any, locate: Callable[[int], tuple]) -> None:
         """Refuse a comma or a point that might be separating thousands."""
@@ -111,9 +132,10 @@ class CellReader:
         holds_scores = self.source.holds_scores
         if math.isnan(value):
             meaning = "not scored" if holds_scores else "0"
-            return (
+            advice = (
                 f"no value. Fill it in, or pass --allow-blank to read it as {meaning}."
             )
+            return advice if holds_scores else advice + _IF_UNJUDGED.format(BLANK)
         if math.isfinite(value) and not value.is_integer():
             hint = "It looks like a score: were the two files swapped?"
         elif holds_scores and str(cell).strip("+- ").lower() in ("inf", "infinity"):
@@ -124,6 +146,10 @@ class CellReader:
             hint = (
                 "Correct it, or delete its row if that holds units or totals. See also "
                 "--header and --ignore-column."
+            )
+        if not holds_scores and (value < 0 or len(str(cell)) < 10):
+            hint += _IF_UNJUDGED.format(
+                shlex.quote(f"{value:g}" if value < 0 else str(cell))
             )
         wanted = "a finite number" if holds_scores else "0 or 1"
         return f"{excerpt(cell)} is not {wanted}. {hint}"

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from ..._core.sparse import as_indicator, canonical_csr, dense_entries, keep_entries
+from ..._core.sparse import canonical_csr, dense_entries, keep_entries
 from ...datasets import (
     DECOMPRESSORS,
     Line,
@@ -28,7 +28,7 @@ from .arrays import checked_table, read_archive, read_npy
 from .delimited import peek, read_delimited
 from .frames import read_frames
 from .parquet import read_parquet
-from .source import Source, Table
+from .source import ABSENT, Source, Table
 
 _XMC_HEADER = re.compile(r"\s*[1-9]\d*(?: +\d+){1,2}\s*")
 _XMC_ROW = re.compile(r"\s*+(?:[\d,]++\s++)?(?:\d++:\S++\s*+)++")
@@ -47,22 +47,30 @@ def read_blocks(source: Source) -> Iterator[Table]:
     for table in _blocks(source):
         is_empty = False
         check_count(source.path, table.matrix.shape[1], "labels")
-        yield _named(source, table._replace(matrix=_stored(source, table.matrix)))
+        if source.means_unknown(ABSENT) and not (
+            table.listed or sp.issparse(table.matrix)
+        ):
+            table = table._replace(unlisted=np.full(len(table.places), np.nan))
+        yield _named(source, table._replace(matrix=_stored(source, table)))
     if is_empty:
         raise source.error("the file has no rows.")
 
 
-def _stored(source: Source, matrix: Any) -> Any:
-    """Keep only the true labels, or only the scores that are not blank."""
+def _stored(source: Source, table: Table) -> Any:
+    """Keep only the scores that are not blank, or the labels that are not 0."""
+    matrix: Any = table.matrix
     is_sparse = sp.issparse(matrix)
     values = matrix.data if is_sparse else matrix
     if source.holds_scores and not source.options.allow_blank:
         return matrix
     if values.dtype == np.float16:
         matrix = matrix.astype(np.float32)
-    keep = ~np.isnan(values) if source.holds_scores else values == 1
+    keep = ~np.isnan(values) if source.holds_scores else values != 0
+    if table.unlisted is not None:
+        # A stated 0 must stay apart from a label that is left out.
+        keep = np.ones_like(keep)
     kept = keep_entries(matrix, keep) if is_sparse else dense_entries(matrix, keep)
-    return kept if source.holds_scores else as_indicator(kept)
+    return kept if source.holds_scores else kept.astype(np.float32)
 
 
 def _named(source: Source, table: Table) -> Table:
@@ -152,6 +160,17 @@ def _json_frames(source: Source, lines: Iterator[Line]) -> Iterator[pd.DataFrame
         if len(set().union(*records)) * len(records) > 2**25:
             problem = f'too many different keys. Put each row\'s labels in "{key}".'
             raise source.error(problem, block[0][0])
+        if source.means_unknown(ABSENT):
+            flat = (
+                k
+                for row in records
+                for k, v in row.items()
+                if isinstance(v, int | float)
+            )
+            absent = dict.fromkeys(flat, ABSENT)
+            records = [
+                row | {k: ABSENT for k in absent if k not in row} for row in records
+            ]
         yield pd.DataFrame(records, index=[n for n, _ in block], dtype=object)
 
 

@@ -10,10 +10,12 @@ import scipy.sparse as sp
 from ..._core.names import name_some
 from ..._core.output import stack_rows
 from ..._core.sparse import canonical_csr, keep_entries, make_csr
+from ..._core.targets import check_indicator
 from ..._core.typing import Array
 from ...datasets import check_count, excerpt, with_width
 from .formats import read_blocks
-from .source import Source, Table
+from .source import ABSENT, Source, Table
+from .unknown import settled_truth
 
 
 class Columns(NamedTuple):
@@ -61,7 +63,10 @@ def read_dataset(
         columns = _shared_columns(first, left, truth, right)
     pairs = zip((first, *others), (left, *rest), strict=True)
     parts = [conform(source, table, columns) for source, table in pairs]
-    y, ids = conform(truth, right, columns), left.ids or right.ids
+    if not first.holds_scores:
+        parts = [check_indicator(part) for part in parts]
+    y = settled_truth(truth, right, conform(truth, right, columns))
+    ids = left.ids or right.ids
     return Dataset(parts, y if order is None else y[order], columns.names, ids)
 
 
@@ -119,9 +124,12 @@ def _by_name(source: Source, table: Table, columns: Columns) -> Array | sp.csr_a
         names = _in_known_case(source, names, columns.names)
     moves = np.array([position.get(name, -1) for name in names], dtype=np.intp)
     unknown = [names[i] for i in np.flatnonzero(moves < 0)]
-    if not table.listed and (missing := sorted(position.keys() - set(names))):
+    may_lack = table.listed or table.unlisted is not None
+    if not may_lack and (missing := sorted(position.keys() - set(names))):
         instead = f" It has {name_some(unknown)} instead." if unknown else ""
         problem = f"it lacks the labels {name_some(missing)} of {columns.owner}."
+        if not (unknown or source.holds_scores):
+            instead = " If nobody judged them, pass --unknown=absent."
         raise source.error(problem + instead)
     if unknown and not source.options.ignore_unknown_labels:
         raise _unknown_labels(source, table, moves < 0, columns.owner)
@@ -195,7 +203,8 @@ def read_whole(source: Source) -> Table:
         source.check_memory(n_values)
         tables.append(table)
     names, width = tables[0].names, max(table.matrix.shape[1] for table in tables)
-    listed = tables[0].listed or (names is not None and source.options.allow_blank)
+    may_differ = source.options.allow_blank or source.means_unknown(ABSENT)
+    listed = tables[0].listed or (names is not None and may_differ)
     if listed and names is not None:
         names = list(dict.fromkeys(n for table in tables for n in table.names or ()))
         width = len(names)
@@ -205,6 +214,7 @@ def read_whole(source: Source) -> Table:
         conform(quiet, table._replace(listed=listed), columns) for table in tables
     ]
     is_dense = all(isinstance(block, np.ndarray) for block in blocks)
+    unlisted = [table.unlisted for table in tables if table.unlisted is not None]
     ids = [each for table in tables for each in table.ids or ()]
     return Table(
         np.concatenate(blocks) if is_dense else stack_rows(blocks),
@@ -213,6 +223,7 @@ def read_whole(source: Source) -> Table:
         ids or None,
         tables[0].listed,
         tables[0].numbered,
+        np.concatenate(unlisted) if len(unlisted) == len(tables) else None,
     )
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._core.sparse import with_data
 from ...datasets import SparseRows, excerpt
 from .cells import CellReader, parse_numbers
-from .source import Source, Table, clean_name
+from .source import BLANK, UNDECIDED, Source, Table, clean_name
 from .tags import find_separator, split_tags
 
 CONTAINERS = (list, tuple, dict, np.ndarray)
@@ -25,23 +26,36 @@ def read_packed(reader: CellReader, cells: pd.Series, keys: pd.Series | None) ->
     source = reader.source
     columns: dict[str, int] = {}
     found: list[tuple[Any, Any, str]] = []
-    rows = SparseRows()
+    rows, unlisted = SparseRows(), np.zeros(len(cells))
     separator = find_separator(source, cells)
     for i, (place, cell) in enumerate(cells.items()):
-        if not (source.holds_scores or isinstance(cell, CONTAINERS) or pd.isna(cell)):
+        if _is_unjudged(source, cell):
+            cell, unlisted[i] = [], np.nan
+        elif isinstance(cell, dict):
+            unlisted[i] = UNDECIDED
+        elif not (source.holds_scores or isinstance(cell, CONTAINERS) or pd.isna(cell)):
             cell = split_tags(source, str(cell), separator)
         try:
             row = _pairs(source, cell, None if keys is None else keys.iloc[i])
         except ValueError as error:
             raise source.error(f"{error}; got {excerpt(cell)}.", place) from None
-        positions = (columns.setdefault(name, len(columns)) for name in row)
-        rows.append(positions, parse_numbers(row.values()))
+        positions = [columns.setdefault(name, len(columns)) for name in row]
+        # Each entry holds its place among the values, until those are checked.
+        rows.append(positions, range(len(found), len(found) + len(row)))
         found.extend((value, place, name) for name, value in row.items())
     raw = [value for value, _, _ in found]
-    reader.check(parse_numbers(raw), found.__getitem__)
+    reader.check(values := parse_numbers(raw), found.__getitem__)
     reader.check_marks(raw, found.__getitem__)
-    matrix = rows.matrix(len(columns))
-    return Table(matrix, cells.index.to_numpy(), list(columns), listed=True)
+    places = rows.matrix(len(columns))
+    matrix = with_data(places, values[places.data.astype(np.intp)])
+    table = Table(matrix, cells.index.to_numpy(), list(columns), listed=True)
+    return table if source.holds_scores else table._replace(unlisted=unlisted)
+
+
+def _is_unjudged(source: Source, cell: Any) -> bool:
+    if isinstance(cell, CONTAINERS) or not source.options.unknown:
+        return False
+    return source.means_unknown(BLANK if is_blank(cell) else cell)
 
 
 def is_blank(cell: Any) -> bool:
@@ -72,7 +86,10 @@ def _pairs(source: Source, cell: Any, keys: Any) -> dict[str, Any]:
     if is_blank(cell):
         if source.options.allow_blank:
             return {}
-        raise ValueError("write [] for a row without labels, or pass --allow-blank")
+        more = "" if source.holds_scores else " or --unknown=blank"
+        raise ValueError(
+            f"write [] for a row without labels, or pass --allow-blank{more}"
+        )
     if not source.holds_scores:
         if not all(isinstance(tag, str | int | np.integer) for tag in cell):
             raise ValueError("tags must be names or indices")

@@ -100,6 +100,7 @@ def _find_named_tags(source: Source, frame: pd.DataFrame) -> str | None:
             # "tags" may also be one label among many.
             values = parse_numbers(frame[name])
             is_flag = np.isin(values, (0, 1)) | np.isnan(values)
+            is_flag |= frame[name].map(source.means_unknown).to_numpy(dtype=bool)
             stands_alone = frame.shape[1] <= 2 and wanted.endswith("s")
             if not is_flag.all() or (stands_alone and name not in source.known_names):
                 return name
@@ -155,7 +156,9 @@ def _find_remarks(source: Source, frame: pd.DataFrame) -> tuple[str, ...]:
     remarks = []
     for name, dtype in frame.dtypes.items():
         if dtype.kind == "O" and name not in source.known_names:
-            values = parse_numbers(frame[name])
+            values = parse_numbers(
+                [c for c in frame[name] if not source.means_unknown(c)]
+            )
             if np.isinf(values).any() and not np.isfinite(values).any():
                 remarks.append(name)
     # With nothing else to read, the cells are better reported as faults.

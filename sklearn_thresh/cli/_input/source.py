@@ -23,6 +23,12 @@ ID_NAMES = frozenset(
 TAG_NAMES = ("tags", "labels", "tag", "label", "categories", "classes", "topics")
 
 
+# The words of --unknown that are not values.
+BLANK, ABSENT = "blank", "absent"
+# In `Table.unlisted`: the row has keys, and a key that it leaves out may mean either.
+UNDECIDED = -1.0
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """What the user said about the files."""
@@ -37,6 +43,7 @@ class ReadOptions:
     decimal_comma: bool = False
     allow_blank: bool = False
     ignore_unknown_labels: bool = False
+    unknown: Sequence[str] = ()
 
 
 @dataclass
@@ -80,6 +87,10 @@ class Source:
                 "fewer rows, or a sparse format."
             )
 
+    def means_unknown(self, cell: Any) -> bool:
+        """Tell whether --unknown names this cell's text."""
+        return clean_name(cell).lower() in (v.lower() for v in self.options.unknown)
+
     def note(self, assumption: str) -> None:
         """Remember something to tell the user, once."""
         if assumption not in self.notes:
@@ -99,6 +110,9 @@ class Table(NamedTuple):
         Whether rows list their own labels, so that a label no row has gets no column.
     numbered : bool
         Whether the columns were headed 0, 1, 2 and so on, which may be no names.
+    unlisted : ndarray of shape (n_rows,) or None
+        The value of the labels that each row leaves out: 0, NaN or `UNDECIDED`. Where
+        this is given, `matrix` also stores the zeros that the file states.
     """
 
     matrix: Array | sp.csr_array
@@ -107,6 +121,7 @@ class Table(NamedTuple):
     ids: list[str] | None = None
     listed: bool = False
     numbered: bool = False
+    unlisted: Array | None = None
 
 
 def clean_name(value: Any) -> str:

@@ -16,7 +16,7 @@ _N_HELPED, _N_HARMED = 6, 2
 def label_changes(run: Comparison) -> dict[str, list[tuple]]:
     """List the labels that gained and lost most: name, true rows, old and new F1."""
     before, after = (
-        label_report(run.data.y, run.predictions[i]) for i in (0, run.chosen)
+        label_report(run.data.y_with_nan(), run.predictions[i]) for i in (0, run.chosen)
     )
     support = after["support"]
 
@@ -36,10 +36,12 @@ def label_changes(run: Comparison) -> dict[str, list[tuple]]:
 def row_changes(run: Comparison) -> dict[str, Any]:
     """Count the added and removed labels, and list the rows helped or harmed most."""
     y, before, after = run.data.y, run.predictions[0], run.predictions[run.chosen]
-    changes = canonical_csr(after - before)
+    changes = run.data.known_only(canonical_csr(after - before))
     added = changes.data > 0
     right = stored_in(changes, y) == added
-    old_f1, new_f1 = (FBeta()._value(row_counts(y, each)) for each in (before, after))
+    old_f1, new_f1 = (
+        FBeta()._value(row_counts(run.data, each)) for each in (before, after)
+    )
     gain = new_f1 - old_f1
     n_recovered = segment_reduce(np.add, (added & right).astype(int), changes.indptr)
     helped = np.lexsort((-n_recovered, -gain, n_recovered == 0))

@@ -10,6 +10,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from sklearn.base import clone
 
+from ..._core.inputs import drop_unweighted
 from ..._core.scores import check_scores
 from ...metrics import UnmetTargetWarning
 from ...model_selection import holdout_split
@@ -80,7 +81,7 @@ def _by_frequency(run: Comparison) -> Plot:
     n_labels = run.data.n_labels
     is_named = n_labels <= MOST_NAMED
     display = LabelFrequencyDisplay.from_predictions(
-        run.data.y,
+        run.data.y_with_nan(),
         run.predictions[run.chosen],
         y_score=run.first_scores,
         y_baseline=run.predictions[0] if run.chosen else None,
@@ -104,7 +105,8 @@ def _by_frequency(run: Comparison) -> Plot:
 
 def _threshold_curve(run: Comparison) -> Plot:
     curve = ThresholdCurveDisplay._of(
-        run.data.with_scores(check_scores(run.first_scores)), run.metric
+        drop_unweighted(run.data.with_scores(check_scores(run.first_scores))),
+        run.metric,
     )
     curve.score, curve.model_name = run.results["score"][run.chosen], run.name
     caption = (
@@ -118,14 +120,14 @@ def _threshold_curve(run: Comparison) -> Plot:
 
 def _reliability(run: Comparison) -> Plot | None:
     """Plot the scores if they look like probabilities, and a strategy's own."""
-    ax, data = _axes(_HALF, 3.8), run.data
+    ax, data, y = _axes(_HALF, 3.8), run.data, run.data.y_with_nan()
     if (scores := run.first_scores).min() >= 0 and scores.max() <= 1:
-        ReliabilityDisplay.from_predictions(data.y, scores, name="Scores", ax=ax)
+        ReliabilityDisplay.from_predictions(y, scores, name="Scores", ax=ax)
     caption = "Below the diagonal, a probability promises more than it keeps."
     name = _first_with(run, lambda model: hasattr(model, "predict_proba"))
     train, valid = holdout_split(data.y, 1 / 3, random_state=0)
     if name is not None and len(valid):
-        X, y = data.scores.matrix, data.y
+        X = data.scores.matrix
         model = clone(run.strategies[name]).fit(X[train], y[train])
         ReliabilityDisplay.from_estimator(model, X[valid], y[valid], name=name, ax=ax)
         caption += f" {name} is measured on a third of the rows, held out."
@@ -136,7 +138,7 @@ def _training_curve(run: Comparison) -> Plot | None:
     name = _first_with(run, lambda model: isinstance(model, BaseNet))
     if name is None:
         return None
-    net = clone(run.strategies[name]).fit(run.data.scores.matrix, run.data.y)
+    net = clone(run.strategies[name]).fit(run.data.scores.matrix, run.data.y_with_nan())
     display = TrainingCurveDisplay.from_estimator(net, ax=_axes(_WIDE, 3.2, 2))
     return _embed(display.figure_, f"Training of {name}", "One fit, on all rows.")
 

@@ -84,8 +84,8 @@ class BatchNet(NeuralNet):
         if weight is not None:
             raise ValueError(
                 f"criterion={self.criterion_!r} returns one number, so it cannot "
-                "honour sample_weight, hierarchy_cost or n_negatives. Give it "
-                "reduction='none'."
+                "honour sample_weight, hierarchy_cost or n_negatives, or skip NaN in "
+                "y. Give it reduction='none'."
             )
         return loss
 
