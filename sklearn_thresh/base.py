@@ -83,7 +83,8 @@ class BaseThresholder(ScoreEstimator, ABC):
         X : {array-like, sparse matrix} of shape (n_samples, n_labels)
             Scores for rows that the scoring model was not trained on.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            The true labels, as 0 and 1. Two frames are aligned by column name.
+            The true labels, as 0, 1 and NaN for unknown. Two frames are aligned by
+            column name.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
         groups : array-like of shape (n_samples,), default=None

@@ -59,6 +59,8 @@ def quick_instance(cls, **params):
         "max_iter": 3,
         "n_components": 2,
         "n_neighbors": 3,
+        "propensity": 0.9,
+        "precision": 0.9,
         "random_state": 0,
     }
     accepted = signature(cls).parameters

@@ -11,10 +11,13 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.utils.estimator_checks import estimator_checks_generator
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import validate_data
 
 from sklearn_thresh import BayesCut
 from sklearn_thresh._core.estimator import ScoreEstimator
+from sklearn_thresh._core.targets import check_truth
 from sklearn_thresh.scorers._base import BaseScorer
+from sklearn_thresh.supervision import LabelImputer
 
 BY_BATCH = "A row's labels depend on the other rows, by design."
 SPLITS_ROWS = "Rows are split at random, and a repeated row may land on both sides."
@@ -86,6 +89,16 @@ class AdaptsScorerTarget:
         return super()._check_examples(X, as_indicator(np.empty((1, 3)), y), *rest)
 
 
+class TakesAnyTable:
+    """The checks pass features as X; make a binary table of them."""
+
+    def _check_table(self, X, *, reset):
+        X = validate_data(
+            self, X, accept_sparse="csr", ensure_all_finite="allow-nan", reset=reset
+        )
+        return check_truth(X > 0.5)
+
+
 def as_indicator(X, y):
     shape = X.shape if sp.issparse(X) else np.asarray(X).shape
     if y is None or len(shape) != 2 or 0 in shape:
@@ -100,10 +113,11 @@ def as_indicator(X, y):
 
 
 def adapted(cls):
-    if not issubclass(cls, ScoreEstimator | BaseScorer):
+    if not issubclass(cls, ScoreEstimator | BaseScorer | LabelImputer):
         return cls
     mixin = AdaptsScorerTarget if issubclass(cls, BaseScorer) else AdaptsTarget
     mixins = (TakesAnyScores, mixin) if cls is BayesCut else (mixin,)
+    mixins = (TakesAnyTable,) if cls is LabelImputer else mixins
     subclass = type(cls.__name__, (*mixins, cls), {"__module__": __name__})
     # Pickle looks a class up by its name.
     globals()[cls.__name__] = subclass

@@ -20,7 +20,7 @@ LAYERS = [
     "cuts scorers multilabel",
     "neural context",
     "meta",
-    "inspection",
+    "inspection supervision",
     "io plot estimator_checks",
     "cli distributed",
     "__init__ __main__",

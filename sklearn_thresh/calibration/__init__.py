@@ -2,6 +2,7 @@
 
 from ._context import ContextCalibrator, OutOfFold
 from ._curve import ScoreCalibrator
+from ._held_out import held_out_probabilities
 from ._upgrade import calibrator_from_version_1
 
 __all__ = ["ContextCalibrator", "ScoreCalibrator"]

@@ -32,7 +32,8 @@ class BaseCalibrator(ScoreEstimator, ABC):
         X : {array-like, sparse matrix} of shape (n_samples, n_labels)
             Scores for rows that the scoring model was not trained on.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            The true labels, as 0 and 1. Two frames are aligned by column name.
+            The true labels, as 0, 1 and NaN for unknown. Two frames are aligned by
+            column name.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
         groups : array-like of shape (n_samples,), default=None
@@ -73,14 +74,8 @@ class BaseCalibrator(ScoreEstimator, ABC):
         """
         with atomic_fit(self):
             given = self._check_training_set(X, y, sample_weight, groups)
-            data = drop_unweighted(given)
-            probabilities = self._fit_out_of_fold(data)
+            probabilities = self._held_out(given, data := drop_unweighted(given))
             warn_of_unlabelled(data)
-            if data.kept is not None:
-                # The fitted model serves for the rows that took no part.
-                others = self._probabilities(given.scores.take(~data.kept))
-                places = (~data.kept).argsort(kind="stable").argsort()
-                probabilities = stack_rows([probabilities, others])[places]
             return _like(given.scores, probabilities)
 
     def transform(self, X: MatrixLike) -> MatrixLike:
@@ -102,6 +97,16 @@ class BaseCalibrator(ScoreEstimator, ABC):
     @property
     def _takes_several_scorers(self) -> bool:
         return True
+
+    def _held_out(self, given: TrainingSet, data: TrainingSet) -> sp.csr_array:
+        """Fit on `data`, the weighted rows of `given`; return probabilities for all."""
+        probabilities = self._fit_out_of_fold(data)
+        if data.kept is None:
+            return probabilities
+        # The fitted model serves for the rows that took no part.
+        others = self._probabilities(given.scores.take(~data.kept))
+        places = (~data.kept).argsort(kind="stable").argsort()
+        return stack_rows([probabilities, others])[places]
 
     @abstractmethod
     def _fit_checked(self, data: TrainingSet) -> Self:

@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    """Return the arguments of one of the four commands, or exit."""
+    """Return the arguments of one of the commands, or exit."""
     parser = _Parser(
         prog="sklearn-thresh",
         description="Turn multi-label scores into label sets.",
@@ -36,6 +36,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         ("fit", "fit a strategy and save it", _add_fit),
         ("predict", "turn scores into label sets with a saved model", _add_predict),
         ("evaluate", "measure a saved model, or predicted labels", _add_evaluate),
+        ("suspects", "list the labels that are most likely wrong", _add_suspects),
     ):
         command = commands.add_parser(
             name, help=summary, description=f"{summary.capitalize()}.", epilog=_FILES
@@ -51,7 +52,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
-def _add_training(command: argparse.ArgumentParser) -> None:
+def _add_labelled(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add(
         "scores",
@@ -59,11 +60,16 @@ def _add_training(command: argparse.ArgumentParser) -> None:
         help="scores of rows that the model was not trained on; a file for each model",
     )
     add("labels", help="the true labels of those rows")
+    add("--seed", type=int, default=0, metavar="N", help="random seed (default: 0)")
+
+
+def _add_training(command: argparse.ArgumentParser) -> None:
+    _add_labelled(command)
+    add = command.add_argument
     _add_metric(command, "f1_micro_macro")
     add("--min-labels", type=int, metavar="N", help="fewest labels for a row")
     add("--max-labels", type=int, metavar="N", help="most labels for a row")
     add("--cv", type=int, metavar="N", help="number of folds")
-    add("--seed", type=int, default=0, metavar="N", help="random seed (default: 0)")
     add("--jobs", type=int, metavar="N", help="folds fitted at once; -1 for all cores")
 
 
@@ -118,6 +124,13 @@ def _add_evaluate(command: argparse.ArgumentParser) -> None:
     add("labels", help="the true labels")
     _add_metric(command, None)
     add("--per-label", action="store_true", help="add a line for each label")
+
+
+def _add_suspects(command: argparse.ArgumentParser) -> None:
+    _add_labelled(command)
+    add = command.add_argument
+    add("-n", type=int, default=20, help="how many cells to list (default: 20)")
+    add("-o", "--output", metavar="FILE.csv", help="write the list, not print it")
 
 
 def _add_reading(group: Any) -> None:

@@ -53,6 +53,7 @@ def run(args: Namespace) -> None:
             results,
             predictions,
             strategies,
+            args.seed,
         )
         page = render_report(comparison, (*args.scores, args.labels), command)
         with atomic_write(args.report) as file:

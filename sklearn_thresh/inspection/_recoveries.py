@@ -41,7 +41,7 @@ def label_recoveries(
         Columns ready for ``pandas.DataFrame``, by row and then by falling score: "row",
         "label", "score" (0 if not scored; the mean of several scorers'), "scaled_score"
         (over the row's highest), "change" ("added" or "removed") and, given `y`,
-        "correct".
+        "correct", which is NaN where the truth is unknown.
 
     Examples
     --------

@@ -1,5 +1,6 @@
 """A model and a thresholder as one classifier."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.examples import Examples
 from .._core.fitting import atomic_fit
-from .._core.forms import read_targets, read_truth, write_targets
+from .._core.forms import Targets, read_targets, read_truth, write_targets
 from .._core.inputs import drop_unweighted
 from .._core.output import check_dense_size, format_output
 from .._core.responses import copy_feature_attributes, final_estimator
@@ -142,8 +143,8 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         X : {array-like, sparse matrix} of length n_samples
             Whatever the estimator takes, such as raw text.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            The labels as 0 and 1, or a list or set of tags for each row, or a vector
-            of two classes. `predict` answers in the same form.
+            The labels as 0, 1 and NaN for unknown, or a list or set of tags for each
+            row, or a vector of two classes. `predict` answers in the same form.
         sample_weight : array-like of shape (n_samples,), default=None
             Weights for the thresholder, and for an estimator that takes them or, under
             metadata routing, requests them.
@@ -157,35 +158,7 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         self : object
             The fitted classifier. If fitting fails, it is left as it was.
         """
-        with atomic_fit(self):
-            truth, classes, form, dtype = read_targets(y)
-            thresholder = self._make_thresholder(truth.n_labels)
-            scorers = self._make_scorers()
-            data = scorers[0]._check_examples(X, truth, sample_weight, groups)
-            is_named = classes.dtype == object and form != "binary"
-            data = replace(data, label_names=classes if is_named else None)
-            rows, scores = self._fit_scorers(scorers, data, params)
-            held_out = replace(data, X=None, params={}).take(rows)
-            training_set = TrainingSet(
-                check_scores(scores, input_name=_SCORES),
-                held_out.y,
-                held_out.weight,
-                held_out.groups,
-                label_names=data.label_names,
-                sparse_y=form == "sparse",
-                unknown=held_out.unknown,
-            )
-            training_set = drop_unweighted(training_set)
-            self.thresholder_ = fit_member(thresholder, training_set)
-            warn_of_unlabelled(training_set)
-            if isinstance(self.thresholder_, BaseThresholder):
-                self.thresholder_._warn_of_unmet_target()
-            fitted = scorers, [scorer.estimator_ for scorer in scorers]
-            is_list = isinstance(self.estimator, list | tuple)
-            self.scorer_, self.estimator_ = (f if is_list else f[0] for f in fitted)
-            self.classes_, self._form, self._dtype = classes, form, dtype
-            copy_feature_attributes(scorers[0], self)
-        return self
+        return self._fit(X, read_targets(y), sample_weight, groups, params)
 
     def predict(self, X: MatrixLike) -> MatrixLike:
         """Predict label sets.
@@ -288,6 +261,48 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.multi_label = True
         return tags
+
+    def _fit(
+        self,
+        X: MatrixLike,
+        targets: Targets,
+        sample_weight: MatrixLike,
+        groups: MatrixLike,
+        params: dict[str, Any],
+        relabel: Callable[[TrainingSet, Array], TrainingSet] | None = None,
+    ) -> Self:
+        """Fit. `relabel` may correct the held-out rows, whose indices it gets too."""
+        with atomic_fit(self):
+            truth, classes, form, dtype = targets
+            thresholder = self._make_thresholder(truth.n_labels)
+            scorers = self._make_scorers()
+            data = scorers[0]._check_examples(X, truth, sample_weight, groups)
+            is_named = classes.dtype == object and form != "binary"
+            data = replace(data, label_names=classes if is_named else None)
+            rows, scores = self._fit_scorers(scorers, data, params)
+            held_out = replace(data, X=None, params={}).take(rows)
+            training_set = TrainingSet(
+                check_scores(scores, input_name=_SCORES),
+                held_out.y,
+                held_out.weight,
+                held_out.groups,
+                label_names=data.label_names,
+                sparse_y=form == "sparse",
+                unknown=held_out.unknown,
+            )
+            if relabel is not None:
+                training_set = relabel(training_set, rows)
+            training_set = drop_unweighted(training_set)
+            self.thresholder_ = fit_member(thresholder, training_set)
+            warn_of_unlabelled(training_set)
+            if isinstance(self.thresholder_, BaseThresholder):
+                self.thresholder_._warn_of_unmet_target()
+            fitted = scorers, [scorer.estimator_ for scorer in scorers]
+            is_list = isinstance(self.estimator, list | tuple)
+            self.scorer_, self.estimator_ = (f if is_list else f[0] for f in fitted)
+            self.classes_, self._form, self._dtype = classes, form, dtype
+            copy_feature_attributes(scorers[0], self)
+        return self
 
     def _make_scorers(self) -> list[LabelScorer]:
         if not (estimators := as_list(self.estimator)):

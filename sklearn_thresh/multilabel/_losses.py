@@ -7,6 +7,7 @@ from .._core.examples import row_blocks
 from .._core.ordering import dense_top_k
 from .._core.output import stack_rows
 from .._core.sparse import make_csr, segment_ids
+from .._core.truth import Truth
 from .._core.typing import Array
 from ..metrics import ratio, row_counts
 from ._label_sets import Distribution, mark
@@ -19,7 +20,7 @@ def mean_score(
 ) -> float:
     """Return one minus the mean loss. `truth` may have further columns."""
     guess = make_csr(guess.data, guess.indices, guess.indptr, truth.shape[1])
-    counts = row_counts(truth, guess)
+    counts = row_counts(Truth(truth), guess)
     errors = counts.fp + counts.fn
     losses = {
         "subset": errors > 0,

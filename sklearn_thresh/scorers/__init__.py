@@ -1,5 +1,6 @@
 """Pipeline steps that turn features into one score for each label."""
 
+from ._base import BaseScorer
 from ._leml import LEMLScorer
 from ._neighbors import KNeighborsScorer
 from ._wrapper import LabelScorer

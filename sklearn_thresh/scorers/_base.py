@@ -58,7 +58,7 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Features.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            The true labels, as 0 and 1.
+            The true labels, as 0, 1 and NaN for unknown.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
         groups : array-like of shape (n_samples,), default=None
@@ -89,7 +89,7 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Features.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            The true labels, as 0 and 1.
+            The true labels, as 0, 1 and NaN for unknown.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
         groups : array-like of shape (n_samples,), default=None

@@ -133,7 +133,7 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
         X : {array-like, sparse matrix} of length n_samples
             Whatever the estimator takes, such as raw text.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            The true labels, as 0 and 1.
+            The true labels, as 0, 1 and NaN for unknown.
         sample_weight, groups : array-like of shape (n_samples,), default=None
             Passed to an estimator that takes them or, under metadata routing,
             requests them.

@@ -271,3 +271,24 @@ def test_without_the_extra_the_error_names_it(run, monkeypatch):
         monkeypatch.delitem(sys.modules, f"sklearn_thresh.cli.{name}", raising=False)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "'cli' extra" in run("predict model.npz scores.csv").err
+
+
+def test_suspects_names_a_planted_slip(run):
+    rng = np.random.default_rng(0)
+    ids = pd.Index([f"{i:03}" for i in range(300)], name="id")
+    y = pd.DataFrame(rng.random((300, 3)) < 0.4, ids, ["a", "=b", "c"]).astype(int)
+    (9 * y + rng.normal(size=y.shape)).to_csv("s.csv")
+    y.loc["007", "=b"] = given = 1 - y.loc["007", "=b"]
+    y.iloc[::-1, ::-1].to_csv("y.csv")
+    (found,) = json.loads(run("suspects s.csv y.csv -n 1 --json").out)
+    assert (found["row"], found["label"], found["given"]) == ("007", "=b", given)
+    run("suspects s.csv y.csv -n 1 -o out.csv")
+    assert (
+        Path("out.csv")
+        .read_text(encoding="utf-8")
+        .splitlines()[1]
+        .startswith("007,'=b,")
+    )
+    run("compare s.csv y.csv -s SCut --report r.html")
+    page = Path("r.html").read_text(encoding="utf-8").partition("Suspect labels")[2]
+    assert page.partition("<bdi>")[2].startswith("007</bdi></td><td><bdi>=b")

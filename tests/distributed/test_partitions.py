@@ -210,7 +210,9 @@ BAD_INPUT = {
     "Give both the same columns": lambda X, y: (
         [dask.delayed(each), dask.delayed(each[:, 1:])] for each in (X, y)
     ),
-    "No partition holds a row": lambda X, y: ([dask.delayed(m[:0])] for m in (X, y)),
+    "No partition holds a known label": lambda X, y: (
+        [dask.delayed(m[:0])] for m in (X, y)
+    ),
     "X must be a Dask array": lambda X, y: (X, y),
     "y must be a Dask array": lambda X, y: (delayed_parts(X), np.split(y, 4)),
     "an empty list": lambda X, y: ([], []),

@@ -24,6 +24,7 @@ from sklearn_thresh._core.estimator import FORMAT_VERSION as VERSION
 from sklearn_thresh._core.estimator import ScoreEstimator
 from sklearn_thresh.calibration import ScoreCalibrator, _neighbors
 from sklearn_thresh.metrics import RecallAtPrecision
+from sklearn_thresh.supervision import LabelImputer
 
 HERE = Path(__file__).resolve().parent
 METHODS = "predict", "predict_proba", "transform"
@@ -55,7 +56,10 @@ def cases():
         kinds = (
             ["sparse", "signed"] if issubclass(cls, ScoreEstimator) else ["features"]
         )
-        for kind in ["probabilities"] if cls is st.BayesCut else kinds:
+        kinds = {st.BayesCut: ["probabilities"], LabelImputer: ["table"]}.get(
+            cls, kinds
+        )
+        for kind in kinds:
             params = {"n_bins": 8} if cls is st.OnlineCut else {}
             yield f"{cls.__name__}-{kind}", make(cls, **params), kind
     context = make(st.ContextCut)
@@ -81,6 +85,7 @@ def cases():
     yield "ThresNetCSS-two", make(st.ThresNetCSS, early_stopping=False), "two"
     yield "ContextCut-two", make(st.ContextCut, top_k=10), "two"
     yield "ScoreCalibrator-two", make(ScoreCalibrator), "two"
+    yield "ThresNetCSS-new-labels", make(st.ThresNetCSS), "new labels"
     yield "BayesCut-by-row", make(st.BayesCut, metric="f1_samples"), "probabilities"
 
 
@@ -93,13 +98,16 @@ def store(model, kind, stem):
     X, y = make_scores("signed" if kind == "features" else kind)
     if kind == "features":
         X, y = X[:, :8], y[:, :4]
+    if kind in ("table", "new labels"):
+        y = np.where(np.arange(N_LABELS) % 9 == 0, np.nan, y.toarray())
+        X = y[:, :12] if kind == "table" else X
     # An index of several clusters would otherwise take thousands of rows.
     size = 8 if stem.name.endswith("clusters") else _neighbors._CLUSTER_ROWS
     with patch.object(_neighbors, "_CLUSTER_ROWS", size):
         model.fit(X[:N_ROWS], y[:N_ROWS])
     new = X[N_ROWS:]
     stem.with_suffix(".pickle").write_bytes(pickle.dumps(model, protocol=4))
-    if kind != "features":
+    if isinstance(model, ScoreEstimator):
         st.save_thresholder(model, stem.with_suffix(".npz"))
     np.savez(
         stem.with_suffix(".expected.npz"),

@@ -1,4 +1,4 @@
-"""What the recommended strategy changes against the untuned cut, by label and row."""
+"""The report's lists: what the recommended strategy changes, and suspect labels."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._core.sparse import canonical_csr, segment_reduce, stored_in
 from ..._core.typing import Array
+from ...inspection import find_suspects
 from ...metrics import FBeta, label_report, row_counts
 from .comparison import Comparison
 
@@ -31,6 +32,15 @@ def label_changes(run: Comparison) -> dict[str, list[tuple]]:
 
     change = after["f1"] - before["f1"]
     return {"gained": highest(change), "lost": highest(-change)}
+
+
+def suspects(run: Comparison) -> list[tuple]:
+    """List the truth's likeliest errors: row, label, whether given, probability."""
+    table = find_suspects(run.data, _N_LISTED, 0.1, run.seed)
+    return [
+        (run.row_name(row), run.labels[label], given, probability)
+        for row, label, given, probability in zip(*table.values(), strict=True)
+    ]
 
 
 def row_changes(run: Comparison) -> dict[str, Any]:
@@ -63,7 +73,6 @@ def row_changes(run: Comparison) -> dict[str, Any]:
     return {
         "totals": {kind: (m.sum(), (m & right).sum()) for kind, m in kinds.items()},
         "rows": [
-            (run.ids[i] if run.ids else i + 1, [tags(i, m) for m in kinds.values()])
-            for i in shown
+            (run.row_name(i), [tags(i, m) for m in kinds.values()]) for i in shown
         ],
     }

@@ -25,6 +25,10 @@ class Comparison(NamedTuple):
     results: dict[str, Any]
     predictions: list[sp.csr_array]
     strategies: dict[str, BaseThresholder]
+    seed: int
+
+    def row_name(self, row: int) -> str | int:
+        return self.ids[row] if self.ids else row + 1
 
     @property
     def chosen(self) -> int:

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ..._version import __version__
 from ...plot import metric_title
 from .._console import printable, records
-from .changes import label_changes, row_changes
+from .changes import label_changes, row_changes, suspects
 from .comparison import Comparison
 from .figures import draw_figures
 
@@ -39,6 +39,7 @@ def render_report(run: Comparison, paths: Sequence[str], command: str) -> str:
         summary=strategy and (inspect.getdoc(strategy) or "").partition("\n")[0],
         labels=label_changes(run),
         changes=row_changes(run),
+        suspects=suspects(run),
         plots=draw_figures(run),
         version=__version__,
     )

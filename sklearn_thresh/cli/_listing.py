@@ -1,0 +1,30 @@
+"""A list of cells, with the user's own ids and names."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from ..io import atomic_write, csv_bytes
+from ._console import print_json, print_table, records
+
+
+def show_cells(
+    args: Namespace,
+    table: dict[str, Any],
+    ids: Sequence[str] | None,
+    names: Sequence[Any] | None,
+) -> None:
+    """Print a table that has the columns "row" and "label", or write it as CSV."""
+    columns = {name: column.tolist() for name, column in table.items()}
+    # Without ids, rows are counted from 1, as in the report.
+    columns["row"] = [ids[row] if ids else row + 1 for row in columns["row"]]
+    if names is not None:
+        columns["label"] = [names[label] for label in columns["label"]]
+    rows = list(zip(*columns.values(), strict=True))
+    if args.output:
+        with atomic_write(args.output) as file:
+            file.write(csv_bytes([list(columns), *rows], ","))
+    elif args.json:
+        print_json(records(columns))
+    else:
+        print_table(list(columns), rows)
