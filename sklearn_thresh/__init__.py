@@ -5,12 +5,14 @@ from ._version import __version__ as __version__
 from .base import BaseThresholder
 from .context import BatchCut, ContextCut
 from .cuts import BayesCut, CSCut, DSCut, OnlineCut, PCut, RCut, SCut
-from .io import export_thresholds, load_thresholder, save_thresholder
+from .io import export_onnx, export_thresholds, load_thresholder, save_thresholder
 from .meta import (
     AutoThresholder,
     EnsembleThresholder,
     HybridThresholder,
     MultiLabelThresholdClassifier,
+    RuleThresholder,
+    TriageThresholder,
 )
 from .neural import CSNet, ThresNet, ThresNetCSS
 
@@ -29,10 +31,13 @@ __all__ = [
     "OnlineCut",
     "PCut",
     "RCut",
+    "RuleThresholder",
     "SCut",
     "ScoreShiftWarning",
     "ThresNet",
     "ThresNetCSS",
+    "TriageThresholder",
+    "export_onnx",
     "export_thresholds",
     "load_thresholder",
     "save_thresholder",

@@ -2,6 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -10,10 +11,12 @@ import scipy.sparse as sp
 from ._core.decision import Decision
 from ._core.estimator import ScoreEstimator
 from ._core.fitting import atomic_fit
-from ._core.inputs import drop_unweighted
+from ._core.inputs import drop_unweighted, without_truth
 from ._core.names import name_some
 from ._core.output import format_output, stack_rows
 from ._core.params import check_number, check_option
+from ._core.reference import Estimate, Reference
+from ._core.scorers import find_signed, split_scorers
 from ._core.scores import SCALINGS, Scores
 from ._core.targets import check_truth
 from ._core.training import TrainingSet
@@ -25,6 +28,7 @@ from .metrics import (
     Metric,
     Objective,
     UnmetTargetWarning,
+    asks_confidence,
     check_metric,
     label_counts,
     needs_certificate,
@@ -55,6 +59,9 @@ class BaseThresholder(ScoreEstimator, ABC):
         means "not scored".
     scaling_ : {"max", "sigmoid"} or None
         The scaling in use.
+    references_ : list of dict
+        For each scorer, histograms of the training scores. They hold no row, and serve
+        :ref:`monitoring`.
     unmet_labels_ : ndarray
         The labels that miss their precision or recall target; all of them if a pooled
         target is missed. Only for a `metric` that has a target.
@@ -72,7 +79,7 @@ class BaseThresholder(ScoreEstimator, ABC):
     def fit(
         self,
         X: MatrixLike,
-        y: MatrixLike,
+        y: MatrixLike = None,
         sample_weight: MatrixLike = None,
         groups: MatrixLike = None,
     ) -> Self:
@@ -84,7 +91,7 @@ class BaseThresholder(ScoreEstimator, ABC):
             Scores for rows that the scoring model was not trained on.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
             The true labels, as 0, 1 and NaN for unknown. Two frames are aligned by
-            column name.
+            column name. A cut whose thresholds are all given needs none.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
         groups : array-like of shape (n_samples,), default=None
@@ -96,10 +103,12 @@ class BaseThresholder(ScoreEstimator, ABC):
             The fitted thresholder. If fitting fails, it is left as it was.
         """
         with atomic_fit(self, reset=not getattr(self, "warm_start", False)):
+            if y is None and not self._needs_truth((data := without_truth(X)).labels):
+                self._fit_checked(data)._keep_references(data)
+                self.__dict__.pop("unmet_labels_", None)
+                return self
             data = self._check_training_set(X, y, sample_weight, groups)
-            self._fit_checked(data := drop_unweighted(data))
-            warn_of_unlabelled(data)
-            self._warn_of_unmet_target()
+            self._fit_checked(data := drop_unweighted(data))._finish_fit(data)
         return self
 
     def predict(self, X: MatrixLike) -> MatrixLike:
@@ -183,6 +192,14 @@ class BaseThresholder(ScoreEstimator, ABC):
         # Ours do, as they need whole rows for the ranks. See `own_strategy` for others.
         return type(self)._fit.__module__.startswith(f"{__package__}.")
 
+    def _needs_truth(self, labels: Array) -> bool:
+        """Whether `fit` has anything to learn about these labels."""
+        return True
+
+    def _estimate(self, scores: Scores) -> Estimate | None:
+        """Return the strategy's own probabilities for unscaled scores, if any."""
+        return None
+
     def _check_truth(self, y: MatrixLike) -> Truth:
         """Check new labels against those of `fit`."""
         return check_truth(y, labels=self._known_names(of_scores=False))
@@ -207,11 +224,36 @@ class BaseThresholder(ScoreEstimator, ABC):
         )
         return self._note_target(data)
 
-    def _note_target(self, data: TrainingSet) -> Self:
+    def _finish_fit(self, data: TrainingSet) -> None:
+        """Do what only the outermost thresholder needs, and not each member."""
+        self._keep_references(data)
+        warn_of_unlabelled(data, stacklevel=4)
+        self._warn_of_unmet_target(stacklevel=4)
+        if not self._certifies and asks_confidence(self):
+            warnings.warn(
+                f"A member of {type(self).__name__} has a confidence level, which does "
+                "not hold for the combined result. Use that member alone, or give the "
+                "metric to an AutoThresholder itself.",
+                stacklevel=3,
+            )
+
+    @property
+    def _certifies(self) -> bool:
+        return needs_certificate(self.metric)
+
+    @property
+    def _targets_name(self) -> str:
+        return repr(self.metric)
+
+    def _keep_references(self, data: TrainingSet) -> None:
+        parts = split_scorers(data.scores, find_signed(data.scores, data.n_labels))
+        self.references_ = [Reference.of(part, data)._asdict() for part in parts]
+
+    def _note_target(self, data: TrainingSet, select: Callable | None = None) -> Self:
         """List the labels that miss a precision or recall target on these rows."""
         objective = check_metric(self.metric, data.n_labels)
         if isinstance(objective, Constrained) and objective.confidence is None:
-            counts = label_counts(data, self._select(data.scores))
+            counts = label_counts(data, (select or self._select)(data.scores))
             pooled = objective.average == "micro"
             value = objective._value(counts.pooled() if pooled else counts)
             self._note_unmet(value <= 0)
@@ -246,15 +288,15 @@ class BaseThresholder(ScoreEstimator, ABC):
     def _note_unmet(self, unmet: Array) -> None:
         self.unmet_labels_ = self.classes_[np.broadcast_to(unmet, len(self.classes_))]
 
-    def _warn_of_unmet_target(self) -> None:
+    def _warn_of_unmet_target(self, stacklevel: int = 3) -> None:
         unmet = getattr(self, "unmet_labels_", ())
         if len(unmet):
             warnings.warn(
-                f"{self.metric!r} could not be met on the training rows for "
+                f"{self._targets_name} could not be met on the training rows for "
                 f"{len(unmet)} of {len(self.classes_)} labels: {name_some(unmet)}. "
                 "They are listed in unmet_labels_. Lower the target or add rows.",
                 UnmetTargetWarning,
-                stacklevel=3,
+                stacklevel=stacklevel,
             )
 
     def _select(self, scores: Scores) -> sp.csr_array:

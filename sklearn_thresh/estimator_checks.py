@@ -23,7 +23,7 @@ from ._core.params import is_option
 from ._core.typing import Array
 from .base import BaseThresholder
 from .cuts import BayesCut
-from .metrics import NAMED_METRICS
+from .metrics import NAMED_METRICS, UnmetTargetWarning
 
 __all__ = ["check_thresholder", "thresholder_checks"]
 
@@ -84,6 +84,7 @@ def _check(function: Callable[[Any, Array, Array], None]) -> None:
     def check(thresholder: Any) -> None:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The labels .* have many high scores")
+            warnings.filterwarnings("ignore", category=UnmetTargetWarning)
             function(clone(thresholder), *_make_rows(80))
 
     check.__name__ = function.__name__
@@ -200,6 +201,8 @@ def check_columns_are_aligned_by_name(model: Any, X: Array, y: Array) -> None:
 
 @_check
 def check_row_limits(model: Any, X: Array, y: Array) -> None:
+    if "min_labels" not in model.get_params():
+        return
     X = X.clip(min=0.01) if isinstance(model, BayesCut) else X - 0.3
     counts = model.set_params(min_labels=1, max_labels=2).fit(X, y).predict(X).sum(1)
     assert set(counts) <= {1, 2}

@@ -61,6 +61,8 @@ def quick_instance(cls, **params):
         "n_neighbors": 3,
         "propensity": 0.9,
         "precision": 0.9,
+        "min_precision": 0.7,
+        "min_recall": 0.5,
         "random_state": 0,
     }
     accepted = signature(cls).parameters

@@ -1,6 +1,8 @@
 """Imports point one way only, and enter a package through its ``__init__``."""
 
 import ast
+import subprocess
+import sys
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -51,3 +53,14 @@ def test_imports(source):
         # _safe_indexing is documented as public, despite its name.
         if top == "sklearn" and rest[-1:] != ["_safe_indexing"]:
             assert not any(part.startswith("_") for part in rest), rest
+
+
+def test_importing_needs_no_more_than_predicting_does():
+    program = (
+        "import sys; sys.modules.update(dict.fromkeys(['arff', 'tqdm', 'onnx']));"
+        "import sklearn_thresh as st; print(st.SCut(0.5).fit([[1]]).predict([[1]]))"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], text=True).strip()
+        == "[[1]]"
+    )

@@ -95,8 +95,7 @@ class ScoreEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         names = data.score_names
         if names is not None and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = names
-        labels = data.label_names
-        self.classes_ = np.arange(data.n_labels) if labels is None else labels
+        self.classes_ = data.labels
         self.signed_ = data.scores.signed
         self._check_values(data.scores)
         parts = self._by_scorer(data.scores)

@@ -59,6 +59,15 @@ def check_training_set(
     )
 
 
+def without_truth(X: MatrixLike) -> TrainingSet:
+    """Return one scorer's scores as a training set in which no label is true."""
+    scores, names = check_scores(X), column_names(X)
+    blank = sp.csr_array(scores.shape, dtype=np.int32)
+    return TrainingSet(
+        scores, blank, None, None, names, names, sp.issparse(without_names(X))
+    )
+
+
 def drop_unweighted(data: TrainingSet) -> TrainingSet:
     """Leave out the rows of zero weight, and those of which no label is known."""
     if data.weight is None and data.unknown is None:

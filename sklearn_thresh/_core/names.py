@@ -1,7 +1,7 @@
 """Label names of data frames, and alignment by them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,8 +64,30 @@ def column_order(
     return np.array([position[name] for name in expected])
 
 
+def label_finder(labels: Array, input_name: str) -> Callable[[Any], int]:
+    """Return a function from a label's name, or else its position, to its position."""
+    position = {label: index for index, label in enumerate(labels.tolist())}
+
+    def find(label: Any) -> int:
+        if isinstance(label, Hashable) and label in position:
+            return position[label]
+        if isinstance(label, int | np.integer) and 0 <= label < len(labels):
+            return int(label)
+        raise ValueError(
+            f"{input_name} names {label!r}, which is not among the labels, "
+            f"{name_some(labels)}. Give it a column, or use column indices."
+        )
+
+    return find
+
+
 def name_some(names: Sequence[Any] | Array, limit: int = 10) -> str:
     """List the first few names, for a message."""
     shown = np.asarray(names[:limit], dtype=object).tolist()
     rest = len(names) - len(shown)
     return f"{shown} and {rest} more" if rest else str(shown)
+
+
+def printable(text: Any) -> str:
+    """Spell out the characters that would break a line or steer a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))

@@ -1,13 +1,14 @@
 """Checks of estimator parameters."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from .names import label_finder, name_some
 from .typing import Array, Seed
 
 
@@ -73,6 +74,21 @@ def check_vector(name: str, value: Any, size: int, per: str) -> Array:
     if np.isnan(vector).any():
         raise ValueError(f"{wanted}; got NaN or None.")
     return np.broadcast_to(vector, size).copy()
+
+
+def check_by_label(name: str, value: Any, labels: Array, per: str = "label") -> Array:
+    """Do as `check_vector`, or read a dict or a Series by name, with NaN for gaps."""
+    keys = list(value.keys()) if hasattr(value, "keys") else []
+    is_named = labels.dtype == object and not set(keys).isdisjoint(labels)
+    # Like a frame, a Series that shares no name with the labels goes by position.
+    if not (is_named or isinstance(value, Mapping)):
+        return check_vector(name, value, len(labels), per)
+    vector, given = np.full(len(labels), np.nan), [each for _, each in value.items()]
+    positions = list(map(label_finder(labels, name), keys))
+    if len(set(positions)) < len(positions):
+        raise ValueError(f"{name} names a label twice; got {name_some(keys)}.")
+    vector[positions] = check_vector(name, given, len(keys), "of its keys")
+    return vector
 
 
 def make_rng(random_state: Seed) -> np.random.Generator:

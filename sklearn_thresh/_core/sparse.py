@@ -153,6 +153,15 @@ def stored_in(matrix: sp.csr_array, other: sp.csr_array) -> Array:
     return mask[1:]
 
 
+def values_at(
+    matrix: sp.csr_array, cells: sp.csr_array, absent: Array | float = 0
+) -> Array:
+    """Return the values of `matrix` at the entries of `cells`."""
+    places = locate(matrix, cells)
+    values = np.append(matrix.data, matrix.dtype.type(0))[places]
+    return np.where(places < 0, absent, values)
+
+
 def locate(matrix: sp.csr_array, cells: sp.csr_array) -> Array:
     """Return where each entry of `cells` lies in `matrix.data`, or -1."""
     found = np.full(cells.nnz, -1)

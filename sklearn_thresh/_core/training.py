@@ -36,6 +36,8 @@ class TrainingSet(Labelled):
         or no known label.
     unknown : csr_array of shape (n_samples, n_labels) or None
         It stores a 1 for each cell whose truth is unknown, if there are any.
+    positions : ndarray of shape (n_samples,) or None
+        Where each row stood among the user's, if this is only some of them.
     """
 
     scores: Scores
@@ -47,6 +49,14 @@ class TrainingSet(Labelled):
     sparse_y: bool = True
     kept: Array | None = None
     unknown: sp.csr_array | None = None
+    positions: Array | None = None
+
+    @property
+    def labels(self) -> Array:
+        """The labels' names, or else their indices."""
+        return (
+            np.arange(self.n_labels) if self.label_names is None else self.label_names
+        )
 
     @cached_property
     def hits(self) -> Array:
@@ -55,11 +65,13 @@ class TrainingSet(Labelled):
 
     def take(self, rows: Array) -> "TrainingSet":
         """Return the rows at the given indices."""
+        rows = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else rows
         return replace(
             self,
             scores=self.scores.take(rows),
             groups=None if self.groups is None else self.groups[rows],
             kept=None,
+            positions=rows if self.positions is None else self.positions[rows],
             **vars(self.truth_at(rows)),
         )
 

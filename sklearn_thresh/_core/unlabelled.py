@@ -16,7 +16,7 @@ _SAMPLED_CELLS = 2**16
 _FALSE_ALARMS = 0.01
 
 
-def warn_of_unlabelled(data: TrainingSet) -> None:
+def warn_of_unlabelled(data: TrainingSet, stacklevel: int = 3) -> None:
     """Warn of labels that are never true, though they often have a high score."""
     is_empty = (data.positives == 0) & ~data.is_new
     if not is_empty.any() or data.y.nnz < 20:
@@ -32,7 +32,7 @@ def warn_of_unlabelled(data: TrainingSet) -> None:
             f"The labels {name_some(suspects)} have many high scores, but y never has "
             "them, so they will hardly be predicted. If they were not judged, give "
             "their cells as NaN, which means unknown, and not as 0.",
-            stacklevel=3,
+            stacklevel=stacklevel,
         )
 
 

@@ -147,6 +147,10 @@ def expected_gains(
         for among, entries, bounds in segment_blocks(indptr, 2**12):
             block = probabilities[entries], sizes[entries], bounds, unlisted[among]
             gains[entries] = _expected_ratios(*block, total, objective)
+        if objective.zero_division:
+            # Selecting nothing is perfect where nothing is true.
+            none = np.exp(_log_none(probabilities, indptr, unlisted))
+            gains -= np.minimum(empty_odds * none, 1)[segments]
         return gains
     if isinstance(objective, SubsetAccuracy):
         log_none = _log_none(probabilities, indptr, unlisted)[segments]
@@ -174,7 +178,7 @@ def _expected_ratios(
     objective: FBeta | Jaccard,
 ) -> Array:
     factor = float(objective.beta) ** 2 if isinstance(objective, FBeta) else 1.0
-    nodes, weights = _quadrature((1 + factor) * total)
+    nodes, weights = quadrature((1 + factor) * total)
     segments = segment_ids(indptr)
     # What a true cell takes off exp(-u D), and the mean of what each entry leaves.
     loss = -np.expm1(-factor * nodes)
@@ -197,7 +201,7 @@ def _running_sums(values: Array) -> Array:
     return running
 
 
-def _quadrature(largest: float) -> tuple[Array, Array]:
+def quadrature(largest: float) -> tuple[Array, Array]:
     """Return u and w for which sum(w * exp(-u * D)) is 1 / D, from 1 to `largest`."""
     nodes = np.exp(np.arange(2.5, -np.log(largest) - 6, -_NODE_SPACING))
     weights = _NODE_SPACING * nodes

@@ -55,12 +55,19 @@ def break_even(
     rare label then gets a lower threshold, as a wrong guess often has no hit to spoil.
     Without it, the result does not depend on the scale of the counts.
     """
+    gain, loss = gains_and_losses(counts, objective, finite_sample)
+    thresholds = np.where(gain + loss > 0, ratio(loss, gain + loss), 0.5)
+    return thresholds.clip(MARGIN, 1 - MARGIN)
+
+
+def gains_and_losses(
+    counts: Counts, objective: Objective, finite_sample: bool
+) -> Array:
+    """Return for each label what a hit gains, and what a false positive loses."""
     own = _poisson_slopes if finite_sample else _slopes
     shares = objective._label_shares(counts.positives, counts.total)
     slopes = shares * own(counts, objective)
-    gain, loss = (slopes + pooled_slopes(counts, objective)[:, None]).clip(min=0)
-    thresholds = np.where(gain + loss > 0, ratio(loss, gain + loss), 0.5)
-    return thresholds.clip(MARGIN, 1 - MARGIN)
+    return (slopes + pooled_slopes(counts, objective)[:, None]).clip(min=0)
 
 
 def pooled_slopes(counts: Counts, objective: Objective) -> Array:

@@ -66,12 +66,13 @@ def certified_thresholds(
         sizes = np.bincount(tested.indices, minlength=data.n_labels)
         parts = np.split(order, np.cumsum(sizes)[:-1])
     assert objective.confidence is not None
-    target, risk = objective._target[1], 1 - objective.confidence
+    targets = np.broadcast_to(objective._target[1], len(parts))
+    risk = 1 - objective.confidence
     trials = (
         _Trials(tested.data[part], hits[part], weight[rows[part]], units[part])
         for part in parts
     )
-    cuts = [certify(each, target, risk) for each in trials]
+    cuts = [certify(each, t, risk) for each, t in zip(trials, targets, strict=True)]
     thresholds, certified = map(np.array, zip(*cuts, strict=True))
     return thresholds.astype(np.float64), certified
 

@@ -4,7 +4,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from .._core.decision import settled_by_limits
+from .._core.decision import cut_by_label, settled_by_limits
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ..metrics import Constrained, Objective, RecallAtPrecision
@@ -23,18 +23,26 @@ def best_label_thresholds(
     objective: Objective,
     min_labels: int = 0,
     max_labels: int | None = None,
+    pinned: Array | None = None,
 ) -> Array:
     """Return a threshold for each label; one without positives gets the global cut.
 
     Without row limits the result is exact for micro, macro and weighted averages
-    (pooled targets aside), and otherwise no single threshold's move improves it.
+    (pooled targets aside), and otherwise no single threshold's move improves it. Where
+    `pinned` is not NaN, it is the label's threshold, and the others adapt to it.
     """
     limits = min_labels, max_labels
     if objective._is_opaque:
         search = partial(best_label_thresholds, data)
         overall = best_threshold(data, objective, *limits)
         return grid_thresholds(data, objective, limits, search, overall, 1)
-    unlimited = LabelSearch(data, objective).thresholds()
+    if pinned is None or np.isnan(pinned).all():
+        unlimited = LabelSearch(data, objective).thresholds()
+    else:
+        forced = cut_by_label(data.scores, pinned).selected
+        free = np.isnan(pinned)[data.scores.entries.indices]
+        unlimited = LabelSearch(data, objective, forced, free).thresholds()
+        unlimited = np.where(np.isnan(pinned), unlimited, pinned)
     if limits == (0, None):
         return unlimited
     # Limits tie a row's labels together, so try two approximations and a global cut.

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from .._core.inputs import drop_unweighted
 from .._core.scorers import union
-from .._core.sparse import keep_entries, locate, stored_in, with_data
+from .._core.sparse import keep_entries, stored_in, values_at, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Seed
 from ._context import ContextCalibrator
@@ -29,8 +29,4 @@ def held_out_probabilities(data: TrainingSet, random_state: Seed) -> sp.csr_arra
     usual = (n_true.sum() + 0.5) / (n_cells.sum() + 50)
     rates = (n_true + 0.5) / (n_cells + 0.5 / usual)
     cells = union([found, unlisted])
-    places = locate(found, cells)
-    values = np.where(
-        places < 0, rates[cells.indices], np.append(found.data, 0)[places]
-    )
-    return with_data(cells, values)
+    return with_data(cells, values_at(found, cells, rates[cells.indices]))

@@ -72,6 +72,8 @@ class Neighbors(NamedTuple):
     proposal_ceiling, proposal_penalty : float
         A proposed label has the log-odds of its row's lowest score, at most the
         ceiling, less the penalty.
+    positions : ndarray of shape (n_rows,) or None
+        Where each row stood in the user's `X`, if the model kept that.
     """
 
     index: sp.csr_array
@@ -91,6 +93,7 @@ class Neighbors(NamedTuple):
     proposal_factors: Array
     proposal_ceiling: float
     proposal_penalty: float
+    positions: Array | None = None
 
     @classmethod
     def fit(
@@ -155,6 +158,7 @@ class Neighbors(NamedTuple):
             y=y[order],
             weight=data.weight[order],
             groups=data.groups[order],
+            positions=None if data.positions is None else data.positions[order],
         )
 
     def describe(self, candidates: Candidates) -> Candidates:

@@ -52,7 +52,7 @@ class Model(NamedTuple):
     def predict(self, scores: Scores) -> Candidates:
         """Return the candidates, with each step's log-odds as their columns."""
         candidates = self.blocks["first stage"].candidates(scores)
-        return _weigh(self.learner, _describe(self.blocks, candidates))
+        return weigh(self.learner, _describe(self.blocks, candidates))
 
 
 class Chunk(NamedTuple):
@@ -225,7 +225,11 @@ class Trainer:
         shared: dict[str, Any] = {"first stage": first}
         if self.n_neighbors:
             known = stack_rows(ys), weight[sample], self.groups[sample]
-            indexed = TrainingSet(Scores.of_entries(scores, signed=True), *known)
+            places = self.data.positions
+            places = sample if places is None else places[sample]
+            indexed = TrainingSet(
+                Scores.of_entries(scores, signed=True), *known, positions=places
+            )
             shared["neighbors"] = Neighbors.fit(
                 indexed, inverse_frequency, self.n_neighbors, self.n_proposals, self.rng
             )
@@ -262,7 +266,7 @@ def _describe(
     return candidates
 
 
-def _weigh(learner: Network, candidates: Candidates) -> Candidates:
+def weigh(learner: Network, candidates: Candidates) -> Candidates:
     """Replace the evidence by each step's log-odds, from the simplest."""
     columns = candidates.columns
     steps = {name: column for name, column in columns.items() if "plain" in name}
@@ -279,7 +283,7 @@ def _predict_halves(described: list, rng: np.random.Generator) -> list[Chunk]:
         others = [examples for each, examples, _ in described if each != half]
         learner = fit_network(others, (32, 16), 1000, rng)
         own = (chunk for each, _, chunk in described if each == half)
-        found += [Chunk(rows, _weigh(learner, candidates)) for rows, candidates in own]
+        found += [Chunk(rows, weigh(learner, candidates)) for rows, candidates in own]
     return found
 
 

@@ -12,6 +12,7 @@ Scores and labels may be CSV, TSV, Parquet, JSON Lines, .npy, .npz or Extreme
 Classification text; text may be compressed, or '-' for standard input. A table has a
 column for each label and may have one of ids. Labels may also be one column of tags.
 Rows are matched by id, and labels by name."""
+_MODEL = "a file that 'fit' or save_thresholder wrote, or a table of thresholds"
 _STRATEGY = (
     "a thresholder, with any parameters: CSCut, or CSCut:scaling=max,shrinkage=0"
 )
@@ -37,6 +38,10 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         ("predict", "turn scores into label sets with a saved model", _add_predict),
         ("evaluate", "measure a saved model, or predicted labels", _add_evaluate),
         ("suspects", "list the labels that are most likely wrong", _add_suspects),
+        ("review", "list the cells that it pays most to ask about", _add_review),
+        ("explain", "tell why a row got its labels", _add_explain),
+        ("monitor", "estimate a model's score, and look for drift", _add_monitor),
+        ("export", "write a saved model as ONNX", _add_export),
     ):
         command = commands.add_parser(
             name, help=summary, description=f"{summary.capitalize()}.", epilog=_FILES
@@ -44,7 +49,8 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         add_arguments(command)
         command.add_argument("--json", action="store_true", help="print JSON")
         command.add_argument("-q", "--quiet", action="store_true", help="no progress")
-        _add_reading(command.add_argument_group("reading files"))
+        if name != "export":
+            _add_reading(command.add_argument_group("reading files"))
         command.set_defaults(command=name)
     if argv and argv[0] in commands.choices:
         # Only a command's own parser takes options between the files.
@@ -98,12 +104,24 @@ def _add_fit(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, metavar="MODEL.npz", help="the file to write")
     add("-s", "--strategy", help=f"{_STRATEGY} (default: auto, which cross-validates)")
     add("--table", metavar="FILE", help="also write a plain cut as .csv, .tsv or .json")
+    add("--rules", metavar="FILE.json", help="rules that every label set must keep")
+    add(
+        "--pin",
+        action="append",
+        metavar="LABEL=VALUE",
+        help="fix this label's threshold, and fit a CSCut for the rest; repeatable",
+    )
+
+
+def _add_new_scores(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", help=_MODEL)
+    add("scores", nargs="+", help="scores of new rows; as many files as 'fit' had")
 
 
 def _add_predict(command: argparse.ArgumentParser) -> None:
+    _add_new_scores(command)
     add = command.add_argument
-    add("model", help="a file that 'fit' or save_thresholder wrote")
-    add("scores", nargs="+", help="scores of new rows; as many files as 'fit' had")
     add(
         "-o",
         "--output",
@@ -123,11 +141,44 @@ def _add_evaluate(command: argparse.ArgumentParser) -> None:
     )
     add("labels", help="the true labels")
     _add_metric(command, None)
+    add(
+        "--zero-division",
+        type=int,
+        choices=(0, 1),
+        help="the F1 of a row or label with nothing true or predicted (default: 0)",
+    )
     add("--per-label", action="store_true", help="add a line for each label")
 
 
 def _add_suspects(command: argparse.ArgumentParser) -> None:
     _add_labelled(command)
+    _add_listing(command)
+
+
+def _add_review(command: argparse.ArgumentParser) -> None:
+    _add_new_scores(command)
+    _add_listing(command)
+
+
+def _add_explain(command: argparse.ArgumentParser) -> None:
+    _add_new_scores(command)
+    add = command.add_argument
+    add("--row", required=True, metavar="ID", help="its id or, without ids, its number")
+    add("--label", action="append", metavar="NAME", help="explain this; repeatable")
+
+
+def _add_monitor(command: argparse.ArgumentParser) -> None:
+    _add_new_scores(command)
+    _add_metric(command, None)
+
+
+def _add_export(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", help=_MODEL)
+    add("-o", "--output", required=True, metavar="MODEL.onnx", help="the file to write")
+
+
+def _add_listing(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-n", type=int, default=20, help="how many cells to list (default: 20)")
     add("-o", "--output", metavar="FILE.csv", help="write the list, not print it")

@@ -6,9 +6,10 @@ from typing import Any
 
 from .. import model_selection
 from .._core.inputs import check_training_set
+from .._core.names import printable
 from ..io import atomic_write
 from ._arguments import parse_arguments
-from ._console import print_json, print_table, printable, records
+from ._console import print_json, print_table, records
 from ._data import check_outputs, fit_arguments, progress, read_labelled
 from ._strategies import default_strategies, make_metric, make_strategy
 

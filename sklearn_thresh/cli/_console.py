@@ -8,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-
-def printable(text: Any) -> str:
-    """Spell out the characters that would break a line or steer a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+from .._core.names import printable
 
 
 def tell(message: str) -> None:

@@ -25,8 +25,15 @@ def progress(args: Namespace, message: str) -> None:
 
 def check_outputs(args: Namespace, *outputs: str | None) -> None:
     """Refuse, before any work, an output that cannot be written or is another file."""
-    inputs = [getattr(args, name, None) for name in ("model", "labels", "label_names")]
-    taken = {os.path.realpath(path) for path in (*inputs, *args.scores) if path}
+    inputs = [
+        getattr(args, name, None)
+        for name in ("model", "labels", "label_names", "rules")
+    ]
+    taken = {
+        os.path.realpath(path)
+        for path in (*inputs, *getattr(args, "scores", ()))
+        if path
+    }
     for path in filter(None, outputs):
         real = os.path.realpath(path)
         if real in taken and path != os.devnull:

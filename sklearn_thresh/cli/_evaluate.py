@@ -4,12 +4,14 @@ from argparse import Namespace
 from typing import Any
 
 import scipy.sparse as sp
+from sklearn.base import clone
 
 from .._core.scores import check_scores
 from .._core.targets import check_truth
 from .._core.truth import Truth
 from ..metrics import (
     Metric,
+    Objective,
     check_metric,
     label_counts,
     label_report,
@@ -43,7 +45,9 @@ def run(args: Namespace) -> None:
             "untuned": untuned_cut(first, predicted.shape[1]),
         }
     truth = paired_truth(check_truth(dataset.y), selections["metrics"], None)
-    measured = {k: _measure(truth, v, metric) for k, v in selections.items()}
+    measured = {
+        k: _measure(truth, v, metric, args.zero_division) for k, v in selections.items()
+    }
     report = label_report(dataset.y, selections["metrics"], label_names=dataset.names)
     if args.json:
         n_rows, n_labels = dataset.y.shape
@@ -63,12 +67,21 @@ def run(args: Namespace) -> None:
         print_table(list(report), list(zip(*report.values(), strict=True)))
 
 
-def _measure(truth: Truth, selection: sp.csr_array, first: Metric) -> dict[str, float]:
+def _measure(
+    truth: Truth, selection: sp.csr_array, first: Metric, zero_division: int | None
+) -> dict[str, float]:
     n_rows, n_labels = selection.shape
     counts = label_counts(truth, selection).pooled()
+
+    def objective(metric: Metric) -> Objective:
+        found = check_metric(metric, n_labels)
+        if zero_division is None or not hasattr(found, "zero_division"):
+            return found
+        return clone(found).set_params(zero_division=zero_division)
+
     return {
         **{
-            str(metric): check_metric(metric, n_labels)._score(truth, selection)
+            str(metric): objective(metric)._score(truth, selection)
             for metric in (first, *_METRICS)
         },
         "precision_micro": float(ratio(counts.tp, counts.predicted)),

@@ -1,27 +1,40 @@
 """The command ``fit``."""
 
+import json
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from ..datasets import file_error
+from ..base import BaseThresholder
+from ..cuts import CSCut
+from ..datasets import file_error, read_lines
 from ..io import TABLE_SUFFIXES, export_thresholds, save_thresholder
-from ..meta import deciding_model
+from ..meta import RuleThresholder, TriageThresholder, deciding_model
 from ._compare import print_comparison
 from ._console import print_json, records
 from ._data import check_outputs, fit_arguments, progress, read_labelled
 from ._strategies import make_strategy
 
+_RULES = "hierarchy", "exclusive", "exactly_one", "never", "always"
+
 
 def run(args: Namespace) -> None:
     """Fit a strategy on all rows, and save it."""
-    strategy = args.strategy or ("auto:candidates=SCut+CSCut" if args.table else "auto")
+    default = "auto:candidates=SCut+CSCut" if args.table else "auto"
+    strategy = args.strategy or ("CSCut" if args.pin else default)
     model = make_strategy(strategy, args)
+    rules = args.rules and _read_rules(args.rules, args.encoding)
     check_outputs(args, args.output, args.table)
     if args.table and Path(args.table).suffix.lower() not in TABLE_SUFFIXES:
         raise file_error(args.table, f"the name must end in one of {TABLE_SUFFIXES}.")
     dataset = read_labelled(args)
     (X, y), (n_rows, n_labels) = fit_arguments(dataset), dataset.y.shape
     progress(args, f"Fitting {strategy}.")
+    if args.pin:
+        _pin(model, args.pin, dataset.names)
+    if rules:
+        model = RuleThresholder(model, metric=model.metric, **rules)
     model.fit(X, y)
     result = {
         "output": args.output,
@@ -33,6 +46,8 @@ def run(args: Namespace) -> None:
         "unmet_labels": getattr(model, "unmet_labels_", []),
         "results": records(getattr(model, "cv_results_", {})),
     }
+    if isinstance(model, TriageThresholder):
+        result["reviews_per_row"] = model.review_share_ * n_labels
     if args.table:
         # A model that has no table is refused before either file is replaced.
         export_thresholds(model)
@@ -50,3 +65,31 @@ def run(args: Namespace) -> None:
         f"{result['metric']} is {result['training_score']:.4f} on the rows it was "
         "fitted on; expect less on new ones."
     )
+    if "reviews_per_row" in result:
+        print(f"A row leaves {result['reviews_per_row']:.2f} labels for review.")
+
+
+def _pin(model: BaseThresholder, pins: list[str], names: Sequence[str] | None) -> None:
+    if not isinstance(model, CSCut):
+        raise ValueError(f"--pin needs the strategy CSCut; got {type(model).__name__}.")
+    thresholds: dict[Any, float] = {}
+    for pin in pins:
+        label, _, value = pin.rpartition("=")
+        try:
+            thresholds[label if names else int(label)] = float(value)
+        except ValueError:
+            example = "roof=0.85" if names else "0=0.85, as the labels have no names"
+            raise ValueError(f"cannot read --pin {pin!r}. Write {example}.") from None
+    model.set_params(thresholds=thresholds)
+
+
+def _read_rules(path: str, encoding: str) -> dict[str, Any]:
+    try:
+        rules = json.loads("\n".join(line for _, line in read_lines(path, encoding)))
+    except json.JSONDecodeError as error:
+        raise file_error(
+            path, f"this is not JSON ({error.msg}).", error.lineno
+        ) from None
+    if not (isinstance(rules, dict) and rules and rules.keys() <= set(_RULES)):
+        raise file_error(path, f"expected an object whose keys are among {_RULES}.")
+    return rules

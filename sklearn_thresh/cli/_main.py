@@ -11,6 +11,7 @@ from ._arguments import parse_arguments
 from ._console import tell
 
 _EXTRA = ("jinja2", "matplotlib", "pandas", "pyarrow")
+_SERVICE = ("explain", "export", "monitor", "review")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,15 +25,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     Returns
     -------
     int
-        The exit status: 0, or 1 after an error, or 130 after Ctrl-C. Wrong usage exits
-        at once with 2.
+        The exit status: 0, or 1 after an error, 3 if ``monitor`` finds drift, or 130
+        after Ctrl-C. Wrong usage exits at once with 2.
     """
     args = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             # Imported late, so that --help works without the extra.
-            import_module(f"._{args.command}", __package__).run(args)
+            in_service = args.command in _SERVICE
+            name = "service" if in_service else args.command
+            module = import_module(f"._{name}", __package__)
+            status = getattr(module, args.command if in_service else "run")(args)
             sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as head, has all it wants. Python must not flush again.
@@ -42,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         tell("sklearn-thresh: interrupted")
         return 130
     except ModuleNotFoundError as error:
+        if error.name == "onnx":
+            return _fail(str(error))
         if error.name not in _EXTRA:
             raise
         return _fail(f"{error.name} is missing. Install this package's 'cli' extra.")
@@ -52,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}." if named else str(error))
     except ValueError as error:
         return _fail(str(error))
-    return 0
+    return status or 0
 
 
 def _fail(message: str) -> int:

@@ -25,6 +25,7 @@ class Predictions(NamedTuple):
 
     ids: list[str] | None
     selection: sp.csr_array
+    to_review: sp.csr_array | None = None
 
 
 Writer = Callable[[BinaryIO, Iterable[Predictions], Array, bool], None]
@@ -51,15 +52,19 @@ def _row_blocks(
 ) -> Iterator[tuple[list[str], list[list[Any]]]]:
     """Yield the columns' names with some rows: an id, then tags or else 0 and 1."""
     step = max(_BLOCK_CELLS // len(labels), 1) if wide else 2**14
-    names = [str(label) for label in labels] if wide else ["labels"]
-    id_name = "id" if "id" not in names else "row_id"
-    for ids, selection in blocks:
+    for ids, selection, to_review in blocks:
+        names = [str(label) for label in labels] if wide else ["labels"]
+        matrices = [selection] if to_review is None else [selection, to_review]
+        if to_review is not None:
+            names += [f"review {name}" for name in names] if wide else ["review"]
+        id_name = "id" if "id" not in names else "row_id"
         for start in range(0, selection.shape[0], step):
-            part = selection[start : start + step]
+            parts = [matrix[start : start + step] for matrix in matrices]
             if wide:
-                rows = part.toarray().tolist()
+                rows = np.hstack([part.toarray() for part in parts]).tolist()
             else:
-                rows = [[tags] for tags in decode_tags(part, labels)]
+                tags = (decode_tags(part, labels) for part in parts)
+                rows = list(map(list, zip(*tags, strict=True)))
             if ids is None:
                 yield names, rows
             else:
@@ -84,7 +89,9 @@ def _write_delimited(
 
     for i, (names, rows) in enumerate(_row_blocks(blocks, labels, wide)):
         if not wide:
-            rows = [[*row[:-1], join(row[-1])] for row in rows]
+            rows = [
+                [join(c) if isinstance(c, list) else c for c in row] for row in rows
+            ]
         file.write(csv_bytes(rows if i else [names, *rows], separator))
         file.flush()
 
@@ -102,12 +109,12 @@ def _write_parquet(
     file: BinaryIO, blocks: Iterable[Predictions], labels: Array, wide: bool
 ) -> None:
     tag = pa.string() if isinstance(labels[0], str) else pa.int64()
-    kinds = [pa.int8()] * len(labels) if wide else [pa.list_(tag)]
+    kind = pa.int8() if wide else pa.list_(tag)
     writer = None
     try:
         for names, rows in _row_blocks(blocks, labels, wide):
-            ids = [pa.string()] * (len(names) - len(kinds))
-            schema = pa.schema(zip(names, ids + kinds, strict=True))
+            kinds = (pa.string() if isinstance(c, str) else kind for c in rows[0])
+            schema = pa.schema(zip(names, kinds, strict=True))
             writer = writer or pq.ParquetWriter(file, schema)
             writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
     finally:
@@ -119,7 +126,9 @@ def _write_npz(
     file: BinaryIO, blocks: Iterable[Predictions], labels: Array, wide: bool
 ) -> None:
     """Write what `scipy.sparse.load_npz` reads, with the names and ids beside it."""
-    all_ids, selections = zip(*blocks, strict=True)
+    all_ids, selections, to_review = zip(*blocks, strict=True)
+    if to_review[0] is not None:
+        raise ValueError("an .npz file has no place for the labels to review. Use CSV.")
     matrix = stack_rows(list(selections))
     arrays = {name: getattr(matrix, name) for name in ("data", "indices", "indptr")}
     if labels.dtype == object:

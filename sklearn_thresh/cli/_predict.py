@@ -45,8 +45,10 @@ def run(args: Namespace) -> None:
             parts = [
                 conform(s, t, columns) for s, t in zip(sources, tables, strict=True)
             ]
-            selection = sp.csr_array(model.predict(as_input(parts)))
-            yield Predictions(tables[0].ids, selection)
+            X = as_input(parts)
+            found = model.triage(X) if hasattr(model, "triage") else [model.predict(X)]
+            selection, *to_review = map(sp.csr_array, found)
+            yield Predictions(tables[0].ids, selection, *to_review)
             n_rows += selection.shape[0]
             bar.update(selection.shape[0])
 

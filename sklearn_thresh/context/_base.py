@@ -1,12 +1,15 @@
 """A context calibrator and a decision as one thresholder."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from .._core.decision import Decision
 from .._core.output import check_dense_size, format_output
 from .._core.params import make_rng
+from .._core.reference import Estimate
 from .._core.scores import Scores
 from .._core.sparse import segment_ids
 from .._core.training import TrainingSet
@@ -79,10 +82,26 @@ class BaseContextCut(BaseBayesCut):
         return True
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
+        self._fit_stages(data, objective)
+
+    def _fit_and_calibrate(self, data: TrainingSet) -> TrainingSet:
+        """Fit, and return the held-out probabilities, for another decision to use."""
+        objective = self._check_common_params(data.n_labels)
+        self._remember_input(data)
+        self.scaling_ = None
+        calibrated = self._fit_stages(data, objective)
+        self._note_target(calibrated, self._cut)
+        return replace(calibrated, score_names=None)
+
+    def _cut(self, probabilities: Scores) -> sp.csr_array:
+        """Return the labels for scores that are calibrated already."""
+        decision = super()._decide(probabilities)
+        return decision.limited(self.min_labels, self.max_labels).indicator()
+
+    def _fit_stages(self, data: TrainingSet, objective: Objective) -> TrainingSet:
         if needs_certificate(objective):
-            self._fit_certified(data, objective)
-        else:
-            self._cross_fit(data, objective)
+            return self._fit_certified(data, objective)
+        return self._cross_fit(data, objective)[0]
 
     def _cross_fit(
         self, data: TrainingSet, objective: Objective, n_folds: int | None = None
@@ -96,7 +115,7 @@ class BaseContextCut(BaseBayesCut):
         super()._fit(data, objective)
         return data, found
 
-    def _fit_certified(self, data: TrainingSet, objective: Objective) -> None:
+    def _fit_certified(self, data: TrainingSet, objective: Objective) -> TrainingSet:
         """A guarantee needs rows that nothing was fitted on."""
         seed = int(make_rng(self.random_state).integers(2**31))
         train, valid = holdout_split(data.y, _CERTIFYING_SHARE, data.groups, seed)
@@ -104,7 +123,9 @@ class BaseContextCut(BaseBayesCut):
             raise ValueError("A confidence level needs rows from at least two groups.")
         self.calibrator_ = self._make_calibrator(data)._fit_checked(data.take(train))
         held_out = data.take(valid)
-        super()._fit(held_out.with_scores(self._calibrate(held_out.scores)), objective)
+        held_out = held_out.with_scores(self._calibrate(held_out.scores))
+        super()._fit(held_out, objective)
+        return held_out
 
     def _make_calibrator(self, data: TrainingSet) -> ContextCalibrator:
         names = "top_k", "n_proposals", "n_neighbors", "verbose", "random_state"
@@ -115,6 +136,9 @@ class BaseContextCut(BaseBayesCut):
 
     def _calibrate(self, scores: Scores) -> Scores:
         return Scores.of_entries(self.calibrator_._probabilities(scores))
+
+    def _estimate(self, scores: Scores) -> Estimate:
+        return super()._estimate(self._calibrate(scores))
 
     def _decide(self, scores: Scores) -> Decision:
         return super()._decide(self._calibrate(scores))

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.decision import Decision
+from .._core.reference import Estimate
 from .._core.scorers import union
 from .._core.scores import Scores
 from .._core.sparse import keep_entries, row_sums, stored_in
@@ -99,6 +100,9 @@ class BaseBayesCut(BaseThresholder):
         """Return the expected number of true labels outside each row's entries."""
         listed = row_sums(self.background_[probabilities.indices], probabilities.indptr)
         return (self.background_.sum() - listed).clip(min=0)
+
+    def _estimate(self, scores: Scores) -> Estimate:
+        return Estimate(scores.entries, self.background_)
 
     def _decide(self, scores: Scores) -> Decision:
         entries = scores.entries

@@ -1,12 +1,16 @@
 """One threshold for each label."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.decision import Decision, cut_by_label
-from .._core.params import check_number, check_vector, is_option
+from .._core.params import check_by_label, check_number, is_option
 from .._core.scores import Scores
 from .._core.training import TrainingSet
+from .._core.typing import Array
 from .._search import best_label_thresholds, certified_thresholds
 from ..base import BaseThresholder
 from ..metrics import Constrained, Metric, Objective, needs_certificate
@@ -23,8 +27,10 @@ class CSCut(BaseThresholder):
 
     Parameters
     ----------
-    thresholds : "auto", float or array-like of shape (n_labels,), default="auto"
-        The thresholds on the scaled scores, or "auto" to fit them.
+    thresholds : "auto", float, array-like of shape (n_labels,) or dict, default="auto"
+        The thresholds on the scaled scores, or "auto" to fit them. A dict or a Series
+        gives them by label, and those that it leaves out are fitted. If all are given,
+        `fit` needs no `y`.
     shrinkage : float or "auto", default="auto"
         How far labels borrow from each other. Each label's scores are calibrated with
         the help of about this many true rows lent by labels of like frequency, and cut
@@ -72,7 +78,7 @@ class CSCut(BaseThresholder):
 
     def __init__(
         self,
-        thresholds: ArrayLike | str = "auto",
+        thresholds: ArrayLike | Mapping[Any, float] | str = "auto",
         *,
         shrinkage: float | str = "auto",
         scaling: str | None = None,
@@ -93,15 +99,24 @@ class CSCut(BaseThresholder):
     def _honours_confidence(self) -> bool:
         return isinstance(self.thresholds, str)
 
+    def _needs_truth(self, labels: Array) -> bool:
+        return bool(np.isnan(self._pinned(labels)).any())
+
+    def _pinned(self, labels: Array) -> Array:
+        """Return the given thresholds, and NaN for those to be fitted."""
+        if is_option(self.thresholds, ["auto"]):
+            return np.full(len(labels), np.nan)
+        return check_by_label("thresholds", self.thresholds, labels, "label, or 'auto'")
+
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_number("shrinkage", self.shrinkage, low=0, also=["auto"])
         shrinkage = None if self.shrinkage == "auto" else float(self.shrinkage)
         limits = self.min_labels, self.max_labels
         self.shrinkage_ = 0.0
-        if not is_option(self.thresholds, ["auto"]):
-            self.thresholds_ = check_vector(
-                "thresholds", self.thresholds, data.n_labels, "label, or 'auto'"
-            )
+        pinned = self._pinned(data.labels)
+        is_free = np.isnan(pinned)
+        if not is_free.any():
+            self.thresholds_ = pinned
         elif shrinkage and isinstance(objective, Constrained):
             raise ValueError(
                 f"shrinkage={self.shrinkage!r} would move thresholds off the target of "
@@ -112,11 +127,12 @@ class CSCut(BaseThresholder):
             self.thresholds_ = np.resize(thresholds, data.n_labels)
             self._note_unmet(~certified)
         elif shrinkage == 0 or isinstance(objective, Constrained):
-            self.thresholds_ = best_label_thresholds(data, objective, *limits)
+            self.thresholds_ = best_label_thresholds(data, objective, *limits, pinned)
         else:
             self.thresholds_, self.shrinkage_ = shrunk_thresholds(
                 data, objective, shrinkage, *limits
             )
+        self.thresholds_ = np.where(is_free, self.thresholds_, pinned)
 
     def _decide(self, scores: Scores) -> Decision:
         return cut_by_label(scores, self.thresholds_)

@@ -82,6 +82,9 @@ class DSCut(BaseThresholder):
         self.max_labels = max_labels
         self.sparse_output = sparse_output
 
+    def _needs_truth(self, labels: Array) -> bool:
+        return isinstance(self.thresholds, str)
+
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_number("n_ranks", self.n_ranks, low=1, integer=True)
         if is_option(self.thresholds, ["auto"]):

@@ -7,6 +7,7 @@ from .._core.ordering import row_ranks
 from .._core.params import check_number
 from .._core.scores import Scores
 from .._core.training import TrainingSet
+from .._core.typing import Array
 from .._search import Pool, best_cut
 from ..base import BaseThresholder
 from ..metrics import Metric, Objective
@@ -68,6 +69,9 @@ class RCut(BaseThresholder):
         self.min_labels = min_labels
         self.max_labels = max_labels
         self.sparse_output = sparse_output
+
+    def _needs_truth(self, labels: Array) -> bool:
+        return isinstance(self.n_labels, str)
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_number("n_labels", self.n_labels, low=0, integer=True, also=["auto"])

@@ -4,6 +4,7 @@ from .._core.decision import Decision
 from .._core.params import check_number
 from .._core.scores import Scores
 from .._core.training import TrainingSet
+from .._core.typing import Array
 from .._search import best_threshold, certified_thresholds
 from ..base import BaseThresholder
 from ..metrics import Metric, Objective, needs_certificate
@@ -17,7 +18,8 @@ class SCut(BaseThresholder):
     Parameters
     ----------
     threshold : float or "auto", default="auto"
-        The threshold on the scaled scores, or "auto" to fit it.
+        The threshold on the scaled scores, or "auto" to fit it. With a number, `fit`
+        needs no `y`.
     scaling : {"max", "sigmoid"}, default=None
         Applied to the scores first. "max" divides each row by its highest score,
         which gives the SS-cut.
@@ -75,6 +77,9 @@ class SCut(BaseThresholder):
     def _honours_confidence(self) -> bool:
         is_pooled = getattr(self.metric, "average", None) == "micro"
         return is_pooled and isinstance(self.threshold, str)
+
+    def _needs_truth(self, labels: Array) -> bool:
+        return isinstance(self.threshold, str)
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_number("threshold", self.threshold, also=["auto"])

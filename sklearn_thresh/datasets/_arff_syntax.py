@@ -9,8 +9,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-import arff
-
 from ._files import Line, PathLike, excerpt, file_error
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -20,8 +18,8 @@ _NAME = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*(.+)")
 _CATEGORY = re.compile(rf"\s*+({_QUOTED}|[^,]*+)\s*+(?:,|$)")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _FAULTS = {
-    arff.BadNumericalValue: "a numeric attribute's value is not a number",
-    arff.BadDataFormat: "the values do not match the {} attributes declared",
+    "BadNumericalValue": "a numeric attribute's value is not a number",
+    "BadDataFormat": "the values do not match the {} attributes declared",
 }
 
 
@@ -68,6 +66,8 @@ def read_rows(
 
     A value is a float, a string, or None where it is missing.
     """
+    import arff
+
     header = [
         f"@attribute a{column} {'numeric' if attribute.numeric else 'string'}"
         for column, attribute in enumerate(attributes)
@@ -87,7 +87,7 @@ def read_rows(
             row = next(sparse).items() if line[0] == "{" else enumerate(next(dense))
         # liac-arff lets errors of the csv module and of its own escapes through.
         except Exception as error:
-            fault = _FAULTS.get(type(error), "this is not an ARFF row")
+            fault = _FAULTS.get(type(error).__name__, "this is not an ARFF row")
             problem = f"{fault.format(len(attributes))}: {excerpt(line)}."
             raise file_error(path, problem, number) from error
         yield number, row

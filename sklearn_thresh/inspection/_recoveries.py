@@ -5,7 +5,7 @@ import scipy.sparse as sp
 
 from .._core.names import column_order
 from .._core.scores import Scores
-from .._core.sparse import canonical_csr, locate, segment_ids, stored_in
+from .._core.sparse import canonical_csr, segment_ids, stored_in, values_at
 from .._core.typing import Array, MatrixLike
 from ..base import BaseThresholder
 from ..meta import label_scores
@@ -74,8 +74,8 @@ def label_recoveries(
     table = {
         "row": chosen[places],
         "label": names[changes.indices],
-        "score": _values_at(plain, changes),
-        "scaled_score": _values_at(plain.scaled("max"), changes),
+        "score": values_at(plain.entries, changes),
+        "scaled_score": values_at(plain.scaled("max").entries, changes),
         "change": np.where(added, "added", "removed"),
     }
     if y is not None:
@@ -115,9 +115,3 @@ def _select_rows(model: BaseThresholder, scores: Scores, rows: Array) -> sp.csr_
     if model._needs_whole_batch:
         return model._select(scores)[rows]
     return model._select(scores.take(rows))
-
-
-def _values_at(scores: Scores, cells: sp.csr_array) -> Array:
-    # A cell that is not stored is located at -1, and so reads the appended zero.
-    values = scores.entries.data
-    return np.append(values, values.dtype.type(0))[locate(scores.entries, cells)]

@@ -67,6 +67,11 @@ def is_savable(value: Any) -> bool:
     return savable_classes().get(type(value).__name__) is type(value)
 
 
+def _is_named_series(value: Any) -> bool:
+    is_series = hasattr(value, "to_dict") and getattr(value, "ndim", 0) == 1
+    return is_series and value.index.dtype.kind == "O"
+
+
 def json_array(value: Any) -> Array:
     """Return JSON text as an array that an .npz file can hold."""
     return np.array(json.dumps(value, allow_nan=False, separators=(",", ":")).encode())
@@ -121,6 +126,8 @@ class Encoder:
             return {"csr": each([csr.data, csr.indices, csr.indptr, csr.shape])}
         if is_savable(value):
             return self._instance(value, place)
+        if _is_named_series(value):
+            return self.encode(value.to_dict(), place, needed=needed)
         if hasattr(value, "to_numpy") and not isinstance(value, type):
             return self.encode(value.to_numpy(), place, needed=needed)
         return self._leave_out(value, place, needed)

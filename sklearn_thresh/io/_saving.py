@@ -2,6 +2,8 @@
 
 import json
 import warnings
+import zipfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,9 @@ from ..base import BaseThresholder
 from ..datasets import PathLike, check_count, file_error
 from ._atomic import atomic_write
 from ._codec import Decoder, Encoder, UnknownName, is_savable, json_array
+from ._export import TABLE_SUFFIXES
 from ._npz import read_npz, reporting_damage
+from ._table import load_table
 
 FORMAT = "sklearn-thresh"
 
@@ -85,7 +89,8 @@ def load_thresholder(path: PathLike) -> Any:
     Parameters
     ----------
     path : str or path-like
-        The file.
+        The file. A .csv, .tsv or .json table of :func:`export_thresholds`, which you
+        may have edited, gives a `CSCut` with those thresholds.
 
     Returns
     -------
@@ -97,6 +102,9 @@ def load_thresholder(path: PathLike) -> Any:
     ValueError
         If the file is damaged, is past a limit on size, or needs a newer release.
     """
+    # A model may have been saved under any name.
+    if Path(path).suffix.lower() in TABLE_SUFFIXES and not zipfile.is_zipfile(path):
+        return load_table(path)
     with reporting_damage(path, "a saved thresholder"):
         arrays = read_npz(path)
         header = _read_header(path, arrays)

@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from .._core.decision import Decision
 from .._core.params import check_number, check_option
+from .._core.reference import Estimate
 from .._core.responses import final_estimator
 from .._core.scores import Scores
 from .._core.training import TrainingSet
@@ -250,6 +251,10 @@ class AutoThresholder(BaseThresholder):
         confidence = 1 - (1 - objective.confidence) / len(models)
         stricter = clone(objective).set_params(confidence=confidence)
         return {name: m.set_params(metric=stricter) for name, m in models.items()}
+
+    def _estimate(self, scores: Scores) -> Estimate | None:
+        best = self.best_thresholder_
+        return best._estimate(scores) if isinstance(best, BaseThresholder) else None
 
     def _decide(self, scores: Scores) -> Decision:
         best = self.best_thresholder_

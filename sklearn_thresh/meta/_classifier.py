@@ -23,9 +23,8 @@ from .._core.scores import Scores, check_scores
 from .._core.sparse import make_csr
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike, Seed
-from .._core.unlabelled import warn_of_unlabelled
 from ..base import BaseThresholder
-from ..metrics import Metric, check_metric, paired_truth
+from ..metrics import Metric, asks_confidence, check_metric, paired_truth
 from ..model_selection import (
     check_member,
     fit_member,
@@ -44,7 +43,8 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
     """Predict label sets with any multi-label model and a tuned thresholder.
 
     The thresholder learns from scores that cross-validation gives for rows that the
-    model has not seen. The model is then fitted on all rows.
+    model has not seen. The model is then fitted on all rows. Under a `confidence` level
+    it is not: it leaves out the first fold, on which the thresholder is certified.
 
     Parameters
     ----------
@@ -279,7 +279,9 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
             data = scorers[0]._check_examples(X, truth, sample_weight, groups)
             is_named = classes.dtype == object and form != "binary"
             data = replace(data, label_names=classes if is_named else None)
-            rows, scores = self._fit_scorers(scorers, data, params)
+            certifies = asks_confidence(thresholder)
+            fit = self._fit_scorers_once if certifies else self._fit_scorers
+            rows, scores = fit(scorers, data, params)
             held_out = replace(data, X=None, params={}).take(rows)
             training_set = TrainingSet(
                 check_scores(scores, input_name=_SCORES),
@@ -289,14 +291,14 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
                 label_names=data.label_names,
                 sparse_y=form == "sparse",
                 unknown=held_out.unknown,
+                positions=rows,
             )
             if relabel is not None:
                 training_set = relabel(training_set, rows)
             training_set = drop_unweighted(training_set)
             self.thresholder_ = fit_member(thresholder, training_set)
-            warn_of_unlabelled(training_set)
             if isinstance(self.thresholder_, BaseThresholder):
-                self.thresholder_._warn_of_unmet_target()
+                self.thresholder_._finish_fit(training_set)
             fitted = scorers, [scorer.estimator_ for scorer in scorers]
             is_list = isinstance(self.estimator, list | tuple)
             self.scorer_, self.estimator_ = (f if is_list else f[0] for f in fitted)
@@ -332,6 +334,30 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         rows = next(fitted, found[0][0])
         blocks = (s if np.array_equal(r, rows) else s[rows] for r, s in found)
         return rows, side_by_side(list(blocks))
+
+    def _fit_scorers_once(
+        self, scorers: list[LabelScorer], data: Examples, params: dict[str, Any]
+    ) -> tuple[Array, MatrixLike]:
+        """Fit the models without one fold, and return that fold's rows and scores.
+
+        A confidence level holds for the model that gave the scores. One that is fitted
+        again, on more rows, gives other scores.
+        """
+        if all(scorer._is_frozen for scorer in scorers):
+            return self._fit_scorers(scorers, data, params)
+        folds = make_folds(self.cv, data.y, data.groups, self.random_state)
+        if not folds or get_tags(self).input_tags.pairwise:
+            raise ValueError(
+                "A confidence level needs rows that the model never sees, from at "
+                "least two groups, and features that are not pairwise. Fit the model "
+                "yourself, and pass it in a FrozenEstimator with other rows."
+            )
+        (train, test), blocks = folds[0], []
+        routed = estimator_params(self, data.weight, data.groups, params)
+        for scorer, own_params in zip(scorers, routed, strict=True):
+            scorer._fit_checked(replace(data, params=own_params).take(train))
+            blocks.append(scorer._score(data.take(test).X))
+        return test, side_by_side(blocks)
 
     def _make_thresholder(self, n_labels: int) -> Any:
         """Return the unfitted thresholder, checked before the model's costly fits."""

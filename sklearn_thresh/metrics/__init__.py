@@ -1,10 +1,12 @@
 """Measures of label sets and rankings, and objectives for thresholders."""
 
+from ._balanced import BalancedAccuracy
 from ._constrained import (
     Constrained,
     PrecisionAtRecall,
     RecallAtPrecision,
     UnmetTargetWarning,
+    asks_confidence,
     needs_certificate,
 )
 from ._cost import Cost
@@ -17,6 +19,7 @@ from ._counts import (
     row_counts,
 )
 from ._hierarchy import (
+    Hierarchy,
     check_hierarchy,
     hierarchical_f1_score,
     truth_with_ancestors,

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from copy import copy
-from typing import Self, TypeGuard
+from typing import Any, Self, TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
-from .._core.params import check_number, check_option
+from .._core.params import check_number, check_option, check_vector
 from .._core.typing import Array
 from ._counts import Counts, ratio
 from ._objective import Objective
@@ -29,11 +31,17 @@ class Constrained(Objective, ABC):
 
     @property
     @abstractmethod
-    def _target(self) -> tuple[str, float]:
+    def _target(self) -> tuple[str, Any]:
         """The name and value of the parameter that holds the target."""
 
     def _check_params(self, n_labels: int) -> None:
-        check_number(*self._target, low=0, high=1, closed="right")
+        name, target = self._target
+        if np.ndim(target) and self.average != "macro":
+            raise ValueError(f"A {name} for each label needs average='macro'.")
+        if np.ndim(target):
+            target = check_vector(name, target, n_labels, "label")
+        for each in np.unique(target).tolist() if np.ndim(target) else [target]:
+            check_number(name, each, low=0, high=1, closed="right")
         check_option("average", self.average, ("micro", "macro"))
         check_number(
             "confidence", self.confidence, low=0, high=1, closed="neither", also=[None]
@@ -49,8 +57,11 @@ class Constrained(Objective, ABC):
         lenient._is_lenient = True
         return lenient
 
-    def _reward_or_shortfall(self, reward: Array, reached: Array) -> Array:
-        shortfall = reached - self._target[1]
+    def _reward_or_shortfall(
+        self, reward: Array, reached: Array, labels: Array | slice
+    ) -> Array:
+        target = np.asarray(self._target[1])
+        shortfall = reached - (target[labels] if target.ndim else target)
         if self._is_lenient:
             return reward + _EXCHANGE_RATE * np.minimum(shortfall, 0) * (reward + 0.01)
         return np.where(shortfall >= -_SLACK, reward, shortfall)
@@ -59,6 +70,18 @@ class Constrained(Objective, ABC):
 def needs_certificate(objective: object) -> TypeGuard[Constrained]:
     """Tell whether `objective` has a target that must hold with some confidence."""
     return isinstance(objective, Constrained) and objective.confidence is not None
+
+
+def asks_confidence(value: Any) -> bool:
+    """Tell whether an estimator, or anything among its parameters, has a confidence."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return any(map(asks_confidence, value))
+    if not isinstance(value, BaseEstimator):
+        return False
+    params = value.get_params(deep=False)
+    return params.get("confidence") is not None or asks_confidence(params)
 
 
 class RecallAtPrecision(Constrained):
@@ -70,8 +93,8 @@ class RecallAtPrecision(Constrained):
 
     Parameters
     ----------
-    min_precision : float
-        The target, in (0, 1].
+    min_precision : float or array-like of shape (n_labels,)
+        The target, in (0, 1]. Under "macro" each label may have its own.
     average : {"micro", "macro"}, default="micro"
         Whether the target is for all labels pooled, or for each label.
     confidence : float, default=None
@@ -90,7 +113,7 @@ class RecallAtPrecision(Constrained):
 
     def __init__(
         self,
-        min_precision: float,
+        min_precision: ArrayLike,
         *,
         average: str = "micro",
         confidence: float | None = None,
@@ -100,12 +123,14 @@ class RecallAtPrecision(Constrained):
         self.confidence = confidence
 
     @property
-    def _target(self) -> tuple[str, float]:
+    def _target(self) -> tuple[str, Any]:
         return "min_precision", self.min_precision
 
     def _value(self, counts: Counts, labels: Array | slice = slice(None)) -> Array:
         precision = 1 - ratio(counts.fp, counts.predicted)
-        return self._reward_or_shortfall(ratio(counts.tp, counts.positives), precision)
+        return self._reward_or_shortfall(
+            ratio(counts.tp, counts.positives), precision, labels
+        )
 
 
 class PrecisionAtRecall(Constrained):
@@ -118,8 +143,8 @@ class PrecisionAtRecall(Constrained):
 
     Parameters
     ----------
-    min_recall : float
-        The target, in (0, 1].
+    min_recall : float or array-like of shape (n_labels,)
+        The target, in (0, 1]. Under "macro" each label may have its own.
     average : {"micro", "macro"}, default="micro"
         Whether the target is for all labels pooled, or for each label.
     confidence : float, default=None
@@ -136,7 +161,7 @@ class PrecisionAtRecall(Constrained):
 
     def __init__(
         self,
-        min_recall: float,
+        min_recall: ArrayLike,
         *,
         average: str = "micro",
         confidence: float | None = None,
@@ -146,10 +171,12 @@ class PrecisionAtRecall(Constrained):
         self.confidence = confidence
 
     @property
-    def _target(self) -> tuple[str, float]:
+    def _target(self) -> tuple[str, Any]:
         return "min_recall", self.min_recall
 
     def _value(self, counts: Counts, labels: Array | slice = slice(None)) -> Array:
         return self._reward_or_shortfall(
-            ratio(counts.tp, counts.predicted), ratio(counts.tp, counts.positives)
+            ratio(counts.tp, counts.predicted),
+            ratio(counts.tp, counts.positives),
+            labels,
         )

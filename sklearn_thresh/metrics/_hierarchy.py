@@ -7,8 +7,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.names import column_names, column_order, name_some
-from .._core.sparse import as_indicator, canonical_csr, keep_entries, stored_in
+from .._core.names import column_names, column_order, label_finder, name_some
+from .._core.sparse import (
+    as_indicator,
+    canonical_csr,
+    keep_entries,
+    make_csr,
+    stored_in,
+)
 from .._core.targets import check_indicator
 from .._core.training import TrainingSet
 from .._core.truth import Truth
@@ -60,28 +66,27 @@ def check_hierarchy(hierarchy: Any, labels: Array) -> Hierarchy:
 
 
 def _read_mapping(hierarchy: Mapping[Any, Any], labels: Array) -> sp.csr_array:
-    position = {label: index for index, label in enumerate(labels.tolist())}
-
-    def find(label: Any) -> int:
-        if label in position:
-            return position[label]
-        if isinstance(label, int | np.integer) and 0 <= label < len(labels):
-            return int(label)
-        raise ValueError(
-            f"hierarchy names {label!r}, which is not among the labels, "
-            f"{name_some(labels)}. Give it a column, or use column indices."
-        )
-
-    links = [
-        (find(child), find(parent))
-        for child, above in hierarchy.items()
-        for parent in (above if isinstance(above, list | tuple | set) else [above])
-        if parent is not None
-    ]
+    find = label_finder(labels, "hierarchy")
+    links = [(find(child), find(parent)) for child, parent in _links(hierarchy)]
     children, parents = np.array(links, dtype=np.intp).reshape(-1, 2).T
     shape = len(labels), len(labels)
     matrix = sp.coo_array((np.ones(len(links)), (children, parents)), shape=shape)
     return as_indicator(canonical_csr(matrix))
+
+
+def _links(hierarchy: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
+    return [
+        (child, parent)
+        for child, above in hierarchy.items()
+        for parent in (above if isinstance(above, list | tuple | set) else [above])
+        if parent is not None
+    ]
+
+
+def _other_nodes(hierarchy: Mapping[Any, Any], labels: Array) -> list[Any]:
+    """Return the parents that are not columns. Any other such name is a mistake."""
+    columns = {*labels.tolist(), *range(len(labels))}
+    return list(dict.fromkeys(p for _, p in _links(hierarchy) if p not in columns))
 
 
 def with_ancestors(y: sp.csr_array, ancestors: sp.csr_array) -> sp.csr_array:
@@ -114,7 +119,8 @@ def hierarchical_f1_score(
         Indicator matrices.
     hierarchy : dict or {array-like, sparse matrix} of shape (n_labels, n_labels)
         Each child label's parent or list of parents, by column name or index; or a
-        matrix with a 1 at ``[child, parent]``. It may have no cycle.
+        matrix with a 1 at ``[child, parent]``. It may have no cycle. A dict may also
+        name ancestors that are not columns, which then count as labels.
     average : {"micro", "macro", "weighted", "samples", "micro_macro"}, default="micro"
         As in :class:`FBeta`.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -136,6 +142,13 @@ def hierarchical_f1_score(
     truth, guess = check_predictions(y_true, y_pred, sample_weight)
     names = column_names(y_true)
     labels = np.arange(truth.n_labels) if names is None else names
+    if isinstance(hierarchy, Mapping) and (others := _other_nodes(hierarchy, labels)):
+        labels = np.fromiter([*labels.tolist(), *others], dtype=object)
+        y, unknown, guess = (
+            m if m is None else make_csr(m.data, m.indices, m.indptr, len(labels))
+            for m in (truth.y, truth.unknown, guess)
+        )
+        truth = Truth(y, unknown, truth.weight)
     ancestors = check_hierarchy(hierarchy, labels).ancestors
     return check_metric(FBeta(average=average), len(labels))._score(
         truth_with_ancestors(truth, ancestors), with_ancestors(guess, ancestors)

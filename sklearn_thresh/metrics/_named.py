@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from .._core.params import is_option
+from ._balanced import BalancedAccuracy
 from ._cost import HammingScore
 from ._function import Function
 from ._objective import AVERAGES, Objective
@@ -14,6 +15,7 @@ Metric: TypeAlias = str | Objective | Callable[..., float]
 NAMED_METRICS: dict[str, Objective] = {
     **{f"f1_{average}": FBeta(average=average) for average in AVERAGES},
     **{f"jaccard_{average}": Jaccard(average=average) for average in AVERAGES},
+    "balanced_accuracy": BalancedAccuracy(),
     "hamming": HammingScore(),
     "subset_accuracy": SubsetAccuracy(),
 }

@@ -2,13 +2,32 @@
 
 import math
 
-from .._core.params import check_number
+import numpy as np
+
+from .._core.params import check_number, check_option
 from .._core.typing import Array
 from ._counts import Counts, ratio
 from ._objective import Objective
 
 
-class FBeta(Objective):
+class Overlap(Objective):
+    """A ratio that is undefined where nothing is true or predicted."""
+
+    # For objects that were stored before this parameter was added.
+    zero_division: float = 0
+
+    def _check_params(self, n_labels: int) -> None:
+        check_option("zero_division", self.zero_division, (0, 1, 0.0, 1.0))
+        super()._check_params(n_labels)
+
+    def _ratio(self, shared: Array, size: Array, counts: Counts) -> Array:
+        if not self.zero_division:
+            return ratio(shared, size)
+        # Sums of weights leave traces where a count should be 0.
+        return np.where(size > 1e-12 * counts.total, ratio(shared, size), 1.0)
+
+
+class FBeta(Overlap):
     """The F-score in which recall counts `beta` times as much as precision.
 
     Parameters
@@ -17,8 +36,10 @@ class FBeta(Objective):
         Above 1 favours recall, below 1 precision.
     average : {"micro", "macro", "weighted", "samples", "micro_macro"}, \
 default="micro_macro"
-        As in :func:`sklearn.metrics.fbeta_score`, with 0 where the score is
-        undefined. "micro_macro" is the mean of the first two.
+        As in :func:`sklearn.metrics.fbeta_score`. "micro_macro" is the mean of the
+        first two.
+    zero_division : {0, 1}, default=0
+        The value of a row or label that is neither true nor predicted anywhere.
 
     Examples
     --------
@@ -27,9 +48,16 @@ default="micro_macro"
     0.833...
     """
 
-    def __init__(self, beta: float = 1.0, *, average: str = "micro_macro") -> None:
+    def __init__(
+        self,
+        beta: float = 1.0,
+        *,
+        average: str = "micro_macro",
+        zero_division: float = 0,
+    ) -> None:
         self.beta = beta
         self.average = average
+        self.zero_division = zero_division
 
     def _check_params(self, n_labels: int) -> None:
         check_number("beta", self.beta, low=0, high=math.inf, closed="neither")
@@ -37,20 +65,21 @@ default="micro_macro"
 
     def _value(self, counts: Counts, labels: Array | slice = slice(None)) -> Array:
         factor = float(self.beta) ** 2
-        return ratio(
-            (1 + factor) * counts.tp, factor * counts.positives + counts.predicted
-        )
+        size = factor * counts.positives + counts.predicted
+        return self._ratio((1 + factor) * counts.tp, size, counts)
 
 
-class Jaccard(Objective):
+class Jaccard(Overlap):
     """The size of the intersection over the size of the union.
 
     Parameters
     ----------
     average : {"micro", "macro", "weighted", "samples", "micro_macro"}, \
 default="micro_macro"
-        As in :func:`sklearn.metrics.jaccard_score`, with 0 where the score is
-        undefined. "micro_macro" is the mean of the first two.
+        As in :func:`sklearn.metrics.jaccard_score`. "micro_macro" is the mean of the
+        first two.
+    zero_division : {0, 1}, default=0
+        The value of a row or label that is neither true nor predicted anywhere.
 
     Examples
     --------
@@ -59,11 +88,14 @@ default="micro_macro"
     0.75
     """
 
-    def __init__(self, *, average: str = "micro_macro") -> None:
+    def __init__(
+        self, *, average: str = "micro_macro", zero_division: float = 0
+    ) -> None:
         self.average = average
+        self.zero_division = zero_division
 
     def _value(self, counts: Counts, labels: Array | slice = slice(None)) -> Array:
-        return ratio(counts.tp, counts.positives + counts.fp)
+        return self._ratio(counts.tp, counts.positives + counts.fp, counts)
 
 
 class SubsetAccuracy(Objective):

@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 from .._core.decision import Decision
 from .._core.output import check_dense_size, format_output, stack_rows
 from .._core.params import check_number, check_option
+from .._core.reference import Estimate
 from .._core.scorers import find_signed, split_scorers
 from .._core.scores import SCALINGS, Scores
 from .._core.sparse import with_data
@@ -30,6 +31,8 @@ from ._settings import Settings
 from ._weights import Weights, logit_blocks
 
 _MAX_CONTENDERS = 2**23
+# Lower logits are not listed one by one, but as each label's mean.
+_UNLIKELY = -5.0
 
 
 class BaseNet(BaseThresholder):
@@ -271,6 +274,19 @@ class BaseNet(BaseThresholder):
     def _logits(self, scores: Scores) -> Iterator[Array | sp.csr_array]:
         scored_only = self.n_negatives_ is not None
         return logit_blocks(self._weights, self._rows(scores), scored_only=scored_only)
+
+    def _estimate(self, scores: Scores) -> Estimate | None:
+        if not hasattr(self, "logit_threshold_"):
+            return None
+        floor = np.minimum(self.logit_offsets_ + self.logit_threshold_ - 1, _UNLIKELY)
+        blocks, rest = [], np.zeros(len(floor))
+        for logits in self._logits(scores):
+            blocks.append(above(logits, floor, self.min_labels))
+            if isinstance(logits, np.ndarray):
+                rest += (expit(logits) * (logits < floor)).sum(axis=0)
+        found = stack_rows(blocks)
+        n_others = scores.shape[0] - np.bincount(found.indices, None, len(floor))
+        return Estimate(with_data(found, expit(found.data)), ratio(rest, n_others))
 
     def _decide(self, scores: Scores) -> Decision:
         # A little lower, so that rounding in this sum loses no label.

@@ -12,7 +12,7 @@ from .._core.sparse import dense_entries, make_csr, spread, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._search import best_label_thresholds, best_threshold
-from ..metrics import Constrained, Cost, Objective, PrecisionAtRecall
+from ..metrics import BalancedAccuracy, Constrained, Cost, Objective, PrecisionAtRecall
 
 # How far a label's threshold follows the log of its frequency. The best cut on a
 # probability is half the F1 that can be reached, which is less for rare labels.
@@ -168,7 +168,9 @@ class Tuner(NamedTuple):
             return [np.clip(own, -1e4, 1e4)]
         frequency = np.log1p(self.positives)
         typical = np.average(frequency, weights=self.positives + 1e-9)
-        return [tilt * (frequency - typical) for tilt in _TILTS]
+        # Balanced accuracy cuts each label at its own frequency.
+        tilts = (*_TILTS, 1) if isinstance(objective, BalancedAccuracy) else _TILTS
+        return [tilt * (frequency - typical) for tilt in tilts]
 
     def _with(self, values: sp.csr_array) -> TrainingSet:
         return self.valid.with_scores(Scores.of_entries(values, signed=True))

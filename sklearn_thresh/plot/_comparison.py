@@ -10,9 +10,9 @@ from .._core.names import column_names
 from .._core.params import make_rng
 from .._core.targets import check_indicator, check_truth
 from .._core.typing import MatrixLike, Seed
+from ..meta import find_thresholder
 from ..metrics import Metric, check_metric
 from ..model_selection import Jackknife, Standings
-from ._estimators import find_thresholder
 from ._style import BLUE, GREY, ORANGE, metric_title, plain, prepare_axes
 
 

@@ -1,12 +1,7 @@
-"""The thresholder in an estimator, and the scores that reach it."""
-
-from typing import Any
+"""Checks of the labelled rows that a display is drawn from."""
 
 import scipy.sparse as sp
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
-from .._core.responses import is_search
 from .._core.scores import Scores
 from .._core.tags import encode_tags, tag_rows
 from .._core.targets import check_sample_weight, check_truth
@@ -14,32 +9,6 @@ from .._core.training import TrainingSet
 from .._core.truth import Truth
 from .._core.typing import MatrixLike
 from ..base import BaseThresholder
-from ..meta import MultiLabelThresholdClassifier
-
-
-def find_thresholder(
-    estimator: Any, X: MatrixLike = None
-) -> tuple[BaseThresholder, MatrixLike]:
-    """Look through searches, pipelines and classifiers, taking `X` along if given."""
-    while not isinstance(estimator, BaseThresholder):
-        if is_search(estimator):
-            check_is_fitted(estimator)
-            estimator = estimator.best_estimator_
-        elif isinstance(estimator, Pipeline):
-            if X is not None and len(estimator) > 1:
-                X = estimator[:-1].transform(X)
-            estimator = estimator[-1]
-        elif isinstance(estimator, MultiLabelThresholdClassifier):
-            check_is_fitted(estimator)
-            X = None if X is None else estimator.predict_scores(X)
-            estimator = estimator.thresholder_
-        else:
-            raise ValueError(
-                "estimator must be a thresholder, a MultiLabelThresholdClassifier, or "
-                f"a pipeline or search that ends in one; got {estimator!r}."
-            )
-    check_is_fitted(estimator)
-    return estimator, X
 
 
 def labelled_rows(

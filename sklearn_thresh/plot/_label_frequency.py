@@ -10,9 +10,9 @@ from .._core.ordering import column_ranks
 from .._core.scores import Scores, check_scores
 from .._core.targets import check_indicator
 from .._core.typing import Array, MatrixLike
-from ..meta import deciding_model, label_thresholds
+from ..meta import deciding_model, find_thresholder, label_thresholds
 from ..metrics import label_report
-from ._estimators import check_same_shape, find_thresholder, labelled_rows
+from ._estimators import check_same_shape, labelled_rows
 from ._style import BLUE, GREY, plain, prepare_axes, pyplot
 
 MOST_NAMED = 30

@@ -7,7 +7,8 @@ import numpy as np
 from .._core.inputs import check_training_set
 from .._core.params import check_number
 from .._core.typing import Array, MatrixLike
-from ._estimators import check_same_shape, find_thresholder, labelled_rows
+from ..meta import find_thresholder
+from ._estimators import check_same_shape, labelled_rows
 from ._style import GREY, LEGEND, plain, prepare_axes
 
 _Z = 1.96

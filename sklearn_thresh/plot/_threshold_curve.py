@@ -9,9 +9,9 @@ from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike
 from .._search import threshold_curve
 from ..cuts import SCut
-from ..meta import deciding_model
+from ..meta import deciding_model, find_thresholder
 from ..metrics import Metric, check_metric
-from ._estimators import check_same_shape, find_thresholder, labelled_rows
+from ._estimators import check_same_shape, labelled_rows
 from ._style import ORANGE, metric_title, plain, prepare_axes
 
 

@@ -6,8 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._core.typing import Array
-from ..meta import deciding_model
-from ._estimators import find_thresholder
+from ..meta import deciding_model, find_thresholder
 from ._style import (
     BLUE,
     GREEN,

@@ -14,7 +14,6 @@ from .._core.forms import Targets, read_targets, read_truth
 from .._core.inputs import describe_width_mismatch
 from .._core.names import column_names, column_order
 from .._core.params import make_rng
-from .._core.responses import final_estimator
 from .._core.scores import check_scores
 from .._core.sparse import as_indicator, keep_entries, spread
 from .._core.training import TrainingSet
@@ -22,6 +21,7 @@ from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike
 from ..calibration import held_out_probabilities
 from ..meta import MultiLabelThresholdClassifier
+from ..metrics import asks_confidence
 from ..scorers import BaseScorer
 
 
@@ -96,8 +96,7 @@ class RelabellingClassifier(MultiLabelThresholdClassifier, ABC):
 
     def _make_thresholder(self, n_labels: int) -> Any:
         thresholder = super()._make_thresholder(n_labels)
-        metric = getattr(final_estimator(thresholder)[1], "metric", None)
-        if getattr(metric, "confidence", None) is not None:
+        if asks_confidence(thresholder):
             raise ValueError(
                 f"{type(self).__name__} draws labels, which certify no confidence "
                 "level. Use confidence=None, or fit a thresholder on checked rows."

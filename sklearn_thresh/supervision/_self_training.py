@@ -9,7 +9,7 @@ from .._core.examples import Examples
 from .._core.output import format_output
 from .._core.params import check_number
 from .._core.scores import check_scores
-from .._core.sparse import keep_entries, locate
+from .._core.sparse import keep_entries, values_at
 from .._core.typing import Array, Seed
 from ..meta import MultiLabelThresholdClassifier
 from ..metrics import Metric, ratio
@@ -165,8 +165,7 @@ class SelfTrainingScorer(LabelScorer):
         unknown = data.unknown
         assert unknown is not None
         entries = check_scores(self._score(data.X)).entries
-        # Position -1, of a cell without a score, reads the lowest.
-        scores = np.append(entries.data, -np.inf)[locate(entries, unknown)]
+        scores = values_at(entries, unknown, -np.inf)
         n_cells = np.bincount(unknown.indices, None, data.n_labels)
         frequency = ratio(data.positives, data.label_totals)
 

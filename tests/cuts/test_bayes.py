@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_thresh import BayesCut, CSCut
-from sklearn_thresh.metrics import Cost
+from sklearn_thresh.metrics import Cost, FBeta
 
 
 def draw(n_rows, n_labels, seed=0):
@@ -47,3 +47,18 @@ def test_other_scores_are_refused_with_the_way_out(value):
     for call in lambda: model.predict(X), lambda: model.fit(X, y):
         with pytest.raises(ValueError, match=f"holds {value}. Put a ScoreCalibrator"):
             call()
+
+
+def test_an_empty_row_is_worth_predicting_if_it_counts_as_right():
+    rng = np.random.default_rng(0)
+    probabilities = rng.random((3000, 3)) ** 3
+    y, sets = (
+        rng.random((3000, 3)) < probabilities,
+        np.array(list(product([0, 1], repeat=3))),
+    )
+    metric = FBeta(average="samples", zero_division=1)
+    table = np.array([[metric([a], [b]) for b in sets] for a in sets])
+    rows = probabilities[:200, None]
+    expected = np.where(sets, rows, 1 - rows).prod(axis=2) @ table
+    found = BayesCut(metric=metric).fit(probabilities, y).predict(probabilities[:200])
+    assert (expected.max(axis=1) - expected[range(200), found @ [4, 2, 1]]).max() < 0.04

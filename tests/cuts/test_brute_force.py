@@ -1,5 +1,6 @@
 """Every search against enumeration, measured by formulas written out here."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -47,9 +48,9 @@ def recall_at_precision(tp, fp, fn):
     return np.where(precision >= 0.7 - 1e-9, divide(tp, tp + fn), precision - 0.7)
 
 
-def precision_at_recall(tp, fp, fn):
+def precision_at_recall(tp, fp, fn, target=0.6):
     recall = divide(tp, tp + fn)
-    return np.where(recall >= 0.6 - 1e-9, divide(tp, tp + fp), recall - 0.6)
+    return np.where(recall >= target - 1e-9, divide(tp, tp + fp), recall - target)
 
 
 def averaged(formula, average):
@@ -79,6 +80,12 @@ def cost(y, guess, w, known):
     return -mean_of_known((~y & guess) * FP_COST + (y & ~guess) * FN_COST, w, known)
 
 
+def balanced_accuracy(y, guess, w, known):
+    classes = y, ~y & known
+    rates = sum(divide(w @ (c & (guess == y)), w @ c) for c in classes)
+    return (rates / sum(1 * c.any(axis=0) for c in classes)).mean(-1)
+
+
 METRICS = {
     f"{name}_{average}": (f"{name}_{average}", averaged(formula, average))
     for name, formula in [("f1", f_beta(1)), ("jaccard", jaccard)]
@@ -86,6 +93,7 @@ METRICS = {
 } | {
     "hamming": ("hamming", lambda y, g, w, known: mean_of_known(y == g, w, known)),
     "subset": ("subset_accuracy", lambda y, g, w, _: (y == g).all(-1) @ w / w.sum()),
+    "balanced": ("balanced_accuracy", balanced_accuracy),
     "f2_micro": (FBeta(2, average="micro"), averaged(f_beta(2), "micro")),
     "cost": (Cost(FP_COST, FN_COST), cost),
     "recall_pooled": (RecallAtPrecision(0.7), averaged(recall_at_precision, "micro")),
@@ -100,6 +108,18 @@ METRICS = {
     "precision_macro": (
         PrecisionAtRecall(0.6, average="macro"),
         averaged(precision_at_recall, "macro"),
+    ),
+    "empty_is_right_samples": (
+        FBeta(average="samples", zero_division=1),
+        averaged(
+            lambda tp, fp, fn: f_beta(1)(tp, fp, fn) + (tp + fp + fn == 0), "samples"
+        ),
+    ),
+    "own_targets_macro": (
+        PrecisionAtRecall([0.3, 0.6, 0.9], average="macro"),
+        averaged(
+            partial(precision_at_recall, target=np.array([0.3, 0.6, 0.9])), "macro"
+        ),
     ),
 }
 INEXACT_PER_LABEL = ("samples", "micro_macro", "subset", "pooled")

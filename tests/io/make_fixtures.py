@@ -78,6 +78,15 @@ def cases():
         "ThresNetCSS-learned": make(st.ThresNetCSS, early_stopping=False),
         "ThresNetCSS-margins": make(st.ThresNetCSS, residual_gain=4.0),
         "ThresNetCSS-candidates": make(st.ThresNetCSS, n_negatives=4, threshold=0.5),
+        "RuleThresholder-rules": make(
+            st.RuleThresholder,
+            hierarchy={1: 0, 2: 0},
+            exclusive=[[3, 4], [4, 5]],
+            exactly_one=[[6, 7, 8]],
+            never=[9],
+            always=[10],
+        ),
+        "TriageThresholder-context": make(st.TriageThresholder, thresholder=None),
         "CSNet-dense": make(st.CSNet, dense=True),
     }
     for name, model in variants.items():

@@ -14,6 +14,7 @@ from sklearn_thresh.metrics import (
     Jaccard,
     PrecisionAtRecall,
     RecallAtPrecision,
+    hierarchical_f1_score,
     label_report,
     macro_f1_score,
     micro_f1_score,
@@ -163,3 +164,27 @@ def test_bad_parameters(objective, message):
 def test_mismatched_shapes():
     with pytest.raises(ValueError, match=r"y_pred has shape \(1, 1\)"):
         micro_f1_score([[1, 0]], [[1]])
+
+
+@pytest.mark.parametrize("average", ["micro", "macro", "weighted", "samples"])
+def test_zero_division_and_balanced_accuracy_agree_with_scikit_learn(average):
+    y, guess = np.random.default_rng(0).random((2, 40, 5)) < [0, 0.1, 0.2, 0.2, 0.3]
+    options = {"average": average, "zero_division": 1}
+    assert FBeta(**options)(y, guess) == pytest.approx(
+        reference.f1_score(y, guess, **options)
+    )
+    assert Jaccard(**options)(y, guess) == pytest.approx(
+        reference.jaccard_score(y, guess, **options)
+    )
+    each = list(map(reference.balanced_accuracy_score, y.T[1:], guess.T[1:]))
+    assert NAMED_METRICS["balanced_accuracy"](y, guess) == pytest.approx(
+        np.mean([1, *each])
+    )
+
+
+def test_ancestors_need_no_column():
+    y, guess = (pd.DataFrame([row], columns=["oak", "elm"]) for row in ([1, 0], [0, 1]))
+    tree = {"oak": "tree", "elm": "tree", "tree": "plant"}
+    assert hierarchical_f1_score(y, guess, tree) == pytest.approx(2 / 3)
+    with pytest.raises(ValueError, match="'ook'"):
+        hierarchical_f1_score(y, guess, {"ook": "tree"})

@@ -44,5 +44,4 @@ class Comparison(NamedTuple):
 
     @property
     def labels(self) -> Array:
-        names = self.data.label_names
-        return np.arange(self.data.n_labels) if names is None else names
+        return self.data.labels

@@ -6,9 +6,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..._core.names import printable
 from ..._version import __version__
 from ...plot import metric_title
-from .._console import printable, records
+from .._console import records
 from .changes import label_changes, row_changes, suspects
 from .comparison import Comparison
 from .figures import draw_figures

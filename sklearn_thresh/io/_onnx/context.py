@@ -1,0 +1,191 @@
+"""The context calibrator without neighbours. Column names are those of its blocks."""
+
+from typing import Any
+
+import numpy as np
+
+from ...calibration import ContextCalibrator
+from .graph import Cells, Scores, Tensor, any_of, stack
+
+Columns = dict[str, Tensor]
+
+
+def calibrate(calibrator: ContextCalibrator, scores: Scores) -> Scores:
+    """Return the candidates' probabilities."""
+    first, *later = calibrator.blocks_.items()
+    labels, cells, columns = _first_stage(first[1], scores)
+    for name, state in later:
+        columns |= _BLOCKS[name](state, labels, cells, columns)
+    correction = _network(calibrator.learner_, columns)
+    columns["context log-odds"] = columns["label log-odds"] + correction
+    log_odds: Any = sum(w * columns[name] for name, w in calibrator.blend_.items())
+    n_labels = len(calibrator.classes_)
+    found = _probabilities(log_odds).where(cells.mask, 0).scatter(labels, n_labels)
+    return Scores.of(found, n_labels, signed=False)
+
+
+def _probabilities(log_odds: Tensor) -> Tensor:
+    return log_odds.at_least(-16).at_most(16).expit()
+
+
+def _arcsinh(values: Tensor) -> Tensor:
+    return values.op("Asinh")
+
+
+def _network(state: dict[str, Any], columns: Columns) -> Tensor:
+    inputs = stack([columns[name] for name in state["inputs"]], columns["level"])
+    inputs = (inputs - state["mean"]) / state["deviation"]
+    inputs = inputs.at_least(-state["limit"]).at_most(state["limit"])
+    hidden = (inputs @ state["first"] + state["first_bias"]).op("Relu")
+    hidden = (hidden @ state["second"] + state["second_bias"]).op("Relu")
+    total = hidden @ state["output"][:, None] + inputs @ state["linear"][:, None]
+    return total.reduce("Sum", 2, keepdims=0) + state["bias"]
+
+
+def _first_stage(
+    state: dict[str, Any], scores: Scores
+) -> tuple[Tensor, Cells, Columns]:
+    """Narrow each row to its candidates, which stay in the order of the labels."""
+    parts = scores.split(state["signed"])
+    read = [parts[place] for place in state["scales"]]
+    tops = any_of([c.only(c.ranks(values) < state["top_k"]) for values, c in read])
+    width = min(tops.width, state["top_k"] * len(read))
+    labels = tops.mask.astype(np.float32).top(width)
+    cells = Cells(tops.mask.astype(np.float32).take(labels) > 0, width)
+    columns: Columns = {}
+    for (place, scale), part in zip(state["scales"].items(), read, strict=True):
+        values = part.values.where(part.cells.mask, scale["knots"][0]).take(labels)
+        own = _describe_scores(scale, values, cells)
+        own["is scored"] = part.cells.mask.astype(np.float32).take(labels)
+        suffix = f" of scorer {place}" if columns else ""
+        columns |= {name + suffix: column for name, column in own.items()}
+    correction = _network(state["network"], columns)
+    columns["shared log-odds"] = columns["level"] + state["start"] + correction
+    return labels, cells, columns
+
+
+def _describe_scores(scale: dict[str, Any], values: Tensor, cells: Cells) -> Columns:
+    level = values.interp(scale["knots"], scale["levels"])
+    relative = (values.astype(np.float64) - scale["centre"]) / scale["unit"]
+    if scale["signed"]:
+        size = scale["tail"] * _arcsinh(relative.astype(np.float32) / scale["tail"])
+    else:
+        size = (relative + scale["floor"]).log().astype(np.float32)
+    size = size.at_least(-scale["max_size"]).at_most(scale["max_size"])
+    rank, lowest = cells.ranks(values), scale["levels"][0]
+    top_size, top_level = cells.max(size), cells.max(level)
+    share = (size - top_size).exp()
+    total = cells.sum(share).at_least(1)
+    return {
+        "level": level,
+        "size": size,
+        "size below top": size - top_size,
+        "share of top": share,
+        "level below top": level - top_level,
+        "log rank": (rank + 1).log(),
+        "is top": rank < 1,
+        "plain log-odds": values.interp(*scale["curve"]),
+        "top size": top_size,
+        "top level": top_level,
+        **{
+            name: lowest + cells.only(rank.equals(place)).sum(level - lowest)
+            for name, place in scale["ranks"].items()
+        },
+        "log total share": total.log(),
+        "concentration": (cells.sum(share * share).at_least(1) / (total * total)).log(),
+        "log count": (cells.n_entries() + 1).log(),
+    }
+
+
+def _label_statistics(
+    state: dict[str, Any], labels: Tensor, cells: Cells, columns: Columns
+) -> Columns:
+    found = dict(
+        zip(state["names"], map(labels.look_up, state["table"].T), strict=True)
+    )
+    shared = columns["shared log-odds"]
+    own = shared + found["label offset"] + found["label slope"] * shared
+    others = cells.sum(own.expit()) - own.expit()
+    found |= {
+        "label log-odds": own,
+        "size for label": (columns["size"] - found["mean size"])
+        / found["size deviation"],
+        "log label rank": (cells.ranks(own) + 1).log(),
+        "log other labels": (others + state["floor"]).log(),
+        "log-odds below top": own - cells.max(own),
+    }
+    others_plain = (name for name in columns if name.startswith("plain log-odds of"))
+    for place, name in enumerate(others_plain):
+        excess = columns[name] - columns["plain log-odds"] - found[f"usual gap {place}"]
+        found[f"gap {place}"] = excess
+        found[f"gap effect {place}"] = excess * found[f"gap slope {place}"]
+    return found
+
+
+def _cooccurrence(
+    state: dict[str, Any], labels: Tensor, cells: Cells, columns: Columns
+) -> Columns:
+    probabilities = _probabilities(columns["label log-odds"]).where(cells.mask, 0)
+    floor, n_likely = state["floors"], min(state["n_likely"], cells.width)
+    size, prior, length, needed, n_usual = map(labels.look_up, state["table"].T)
+    kept = probabilities.top(n_likely)
+    likely, belief = labels.take(kept), probabilities.take(kept)
+    share, scale = belief / size.take(kept), likely.look_up(state["inverse_frequency"])
+    vector = belief * scale
+    direction = vector / (vector * vector).reduce("Sum").sqrt() * scale
+
+    # The counts are sparse, so each pair of labels is found by a binary search.
+    pairs = state["counts"].sorted_indices().tocoo()
+    keys = np.append(-1, pairs.row.astype(np.int64) * pairs.shape[1] + pairs.col)
+    wanted = likely.expand(2) * pairs.shape[1] + labels.expand(1)
+    place = wanted.searchsorted(keys)
+    counts = place.look_up(np.append(0, pairs.data))
+    counts = counts.where(place.look_up(keys, np.int64).equals(wanted), 0)
+
+    def summed(factor: Tensor, table: Tensor) -> Tensor:
+        return (factor.expand(2) * table).reduce("Sum", keepdims=0)
+
+    others = belief.reduce("Sum") - belief.scatter(kept, cells.width)
+    implied = summed(share, counts) / (others + floor["divisor"])
+    cosine = summed(direction, counts) / length
+    strongest = summed(share * share, counts * counts)
+    present = summed(belief, counts * counts) / (size * size)
+    return {
+        "log implied": (implied + floor["implied"]).log(),
+        "log lift": (implied / prior + floor["lift"]).log(),
+        "log strongest link": (strongest + floor["strongest"]).log(),
+        "cosine": cosine,
+        "log cosine": (cosine + floor["cosine"]).log(),
+        "cosine below top": cosine - cells.max(cosine),
+        "usual labels present": present / (needed + floor["divisor"]),
+        "usual labels absent": (needed - present).at_least(0).sqrt(),
+        "log usual labels needed": (needed + floor["needed"]).log(),
+        "log usual labels": (n_usual + 1).log(),
+    }
+
+
+def _centroids(
+    state: dict[str, Any], labels: Tensor, cells: Cells, columns: Columns
+) -> Columns:
+    roots = (_probabilities(columns["shared log-odds"]).log() / 3).exp()
+    vector = roots * labels.look_up(state["inverse_frequency"])
+    profile = (vector / cells.sum(vector * vector).sqrt()).where(cells.mask, 0)
+    # The labels outside the tables share one further place, whose weights are 0.
+    weights = np.pad(state["weights"], [(0, 1), (0, 1), (0, 0)])
+    places = labels.look_up(state["places"] % len(weights), np.int64)
+    profile = profile.where(places < len(weights) - 1, 0).scatter(places, len(weights))
+    cosine, error = ((profile @ table).take(places) for table in weights.T)
+    return {
+        "centroid cosine": cosine,
+        "log centroid cosine": _arcsinh(state["gain"] * cosine),
+        "centroid cosine below top": cosine - cells.max(cosine),
+        "expected error": error,
+        "log expected error": _arcsinh(state["gain"] * error),
+    }
+
+
+_BLOCKS = {
+    "label statistics": _label_statistics,
+    "co-occurrence": _cooccurrence,
+    "centroids": _centroids,
+}
