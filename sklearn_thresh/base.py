@@ -162,7 +162,7 @@ class BaseThresholder(ScoreEstimator, ABC):
             Greater is better: "hamming" gives one minus the Hamming loss.
         """
         selection = self._select(self._check_scores(X))
-        objective = check_metric(self.metric, len(self.classes_))
+        objective = check_metric(self._reported_metric, len(self.classes_))
         truth = paired_truth(self._check_truth(y), selection, sample_weight)
         return objective._score(truth, selection)
 
@@ -236,6 +236,10 @@ class BaseThresholder(ScoreEstimator, ABC):
                 "metric to an AutoThresholder itself.",
                 stacklevel=3,
             )
+
+    @property
+    def _reported_metric(self) -> Metric:
+        return self.metric
 
     @property
     def _certifies(self) -> bool:

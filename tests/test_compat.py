@@ -13,7 +13,7 @@ def test_every_lower_bound_is_pinned():
     pyproject = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     project = pyproject["project"]
     claimed = project["dependencies"].copy()
-    for extra in "plot", "cli", "dask":
+    for extra in "plot", "cli", "dask", "onnx":
         claimed += project["optional-dependencies"][extra]
     bounds = re.findall(r"^([\w-]+)(?:\[.*\])?>=([\d.]+)", "\n".join(claimed), re.M)
     pins = (ROOT / "tests/compat/oldest.txt").read_text(encoding="utf-8")

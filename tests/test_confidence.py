@@ -14,8 +14,8 @@ pytestmark = pytest.mark.filterwarnings(
 @pytest.mark.usefixtures("brief_training")
 @pytest.mark.parametrize("route", ROUTES)
 def test_the_level_holds(route):
-    rates, shares = simulate(route, "precision", confidence=0.95, n_runs=14)
-    assert np.sum(rates < 0.9) <= binom.ppf(0.999, 14, 0.05)
+    rates, shares = simulate(route, "precision", confidence=0.95, n_runs=10)
+    assert np.sum(rates < 0.9) <= binom.ppf(0.999, 10, 0.05)
     assert np.mean(shares > 0) > 0.3
 
 

@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
         selections = {"metrics": dataset.X}
     else:
         model, columns = load_model(args)
-        metric = metric if args.metric else model.metric
+        metric = metric if args.metric else model._reported_metric
         dataset = read_labelled(args, columns=columns)
         predicted = sp.csr_array(model.predict(as_input(dataset.parts)))
         first = check_scores(

@@ -62,7 +62,7 @@ def explain(args: Namespace) -> None:
 def monitor(args: Namespace) -> int:
     """Estimate the score, and look for drift."""
     model, X, _ = _read(args)
-    metric = make_metric(args.metric) if args.metric else model.metric
+    metric = make_metric(args.metric) if args.metric else model._reported_metric
     report = inspection.drift_report(model, X)
     found = inspection.estimate_score(model, X, metric=metric)
     order = np.argsort(report.labels["p_value"], kind="stable")
@@ -74,9 +74,8 @@ def monitor(args: Namespace) -> int:
             {"metric": str(metric), **found, "drifted": report.drifted, **tables}
         )
         return DRIFTED * report.drifted
-    print(
-        f"Expected {printable(metric)}: {found.score:.3f} ({found.low:.3f} to {found.high:.3f})."
-    )
+    interval = f"{found.low:.3f} to {found.high:.3f}"
+    print(f"Expected {printable(metric)}: {found.score:.3f} ({interval}).")
     print(
         "The scores have drifted, so do not trust that. Fit again on new rows."
         if report.drifted

@@ -26,7 +26,7 @@ from ..metrics import Constrained, Counts, FBeta, Metric, check_metric
 
 # The probabilities of a whole batch are allowed to be off together, by about this much
 # in log-odds, and by more after few training rows.
-_SHARED_ERROR = 0.15
+_SHARED_ERROR = 0.2
 _DRAWN_CELLS = 20_000_000
 
 
@@ -74,7 +74,7 @@ def estimate_score(
     """
     model, X = find_thresholder(model, X)
     scores = model._check_scores(X)
-    objective = check_metric(metric or model.metric, len(model.classes_))
+    objective = check_metric(metric or model._reported_metric, len(model.classes_))
     selection, believed = model._select(scores), estimate(model, scores)
     n_true = (
         references_of(model)[0].positives.sum()
@@ -141,7 +141,7 @@ def review_queue(model: Any, X: MatrixLike, budget: int) -> dict[str, Array]:
     check_number("budget", budget, low=0, integer=True)
     model, X = find_thresholder(model, X)
     scores, n_labels = model._check_scores(X), len(model.classes_)
-    objective = check_metric(model.metric, n_labels)
+    objective = check_metric(model._reported_metric, n_labels)
     if objective._is_opaque or objective._by_row or isinstance(objective, Constrained):
         objective = FBeta(average="micro")
     selection, (listed, background) = model._select(scores), estimate(model, scores)

@@ -11,7 +11,7 @@ from .._core.names import label_finder, printable
 from .._core.output import stack_rows
 from .._core.params import check_number
 from .._core.scores import Scores
-from .._core.sparse import keep_entries, with_data
+from .._core.sparse import with_data
 from .._core.typing import Array, MatrixLike
 from ..base import BaseThresholder
 from ..calibration import contributions, similar_rows
@@ -91,8 +91,7 @@ def explain(
         contributions : dict of ndarray
             What each kind of evidence added. They sum to `log_odds`.
         related_labels : list of lists
-            Up to three other labels, without whose scores this one would be least
-            likely.
+            Up to three other labels whose high scores made this one likelier.
         similar_rows : list of lists
             Up to three of the most similar training rows that have the label, by their
             position in `fit`. Only a context model with neighbours has them.
@@ -220,13 +219,19 @@ def _contributions(
 def _related_labels(
     model: BaseThresholder, scores: Scores, chosen: Array
 ) -> list[list[Any]]:
-    """Take away each of the row's best labels in turn, and see what the others lose."""
+    """Give each of the row's best labels its lowest score, and see what others lose."""
     n_labels, entries = len(model.classes_), scores.entries
     plain = label_scores(scores, n_labels)
     tried = plain.indices[np.argsort(-plain.data, kind="stable")[:_N_TRIED]]
-    variants = [
-        keep_entries(entries, entries.indices % n_labels != each) for each in tried
-    ]
+    # Taking a score away would make a row of a kind that a dense model has never seen.
+    scorers, variants = entries.indices // n_labels, []
+    lowest = np.full(entries.shape[1] // n_labels, np.inf, dtype=entries.dtype)
+    np.minimum.at(lowest, scorers, entries.data)
+    for label in tried:
+        is_own = entries.indices % n_labels == label
+        variants.append(
+            with_data(entries, np.where(is_own, lowest[scorers], entries.data))
+        )
     batch = Scores(stack_rows([entries, *variants]), scores.signed, scores.precision)
     whole, *without = _log_odds(model, batch)[:, chosen]
     related = []

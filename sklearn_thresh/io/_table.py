@@ -64,7 +64,11 @@ def _delimited_rows(
     headers = ((n, m[1], text) for n, text in lines if (m := _HEADER.match(text)))
     first, separator, header = next(headers, (0, "", ""))
     if not first:
-        raise file_error(path, "expected the columns 'label' and 'threshold' first.")
+        raise file_error(
+            path,
+            "this is not a saved thresholder, nor a table that starts with the "
+            "columns 'label' and 'threshold'.",
+        )
     width = header.count(separator) + 1
     texts = (f"{text}\n" for _, text in lines)
     rows = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)

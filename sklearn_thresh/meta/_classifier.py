@@ -237,7 +237,9 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         parts = selection.data, selection.indices, selection.indptr
         selection = make_csr(*parts, truth.n_labels)
         inner, metric = final_estimator(self.thresholder_)[1], self.metric
-        metric = inner.metric if isinstance(inner, BaseThresholder) else metric
+        metric = (
+            inner._reported_metric if isinstance(inner, BaseThresholder) else metric
+        )
         objective = check_metric(metric or "f1_micro_macro", truth.n_labels)
         return objective._score(
             paired_truth(truth, selection, sample_weight), selection

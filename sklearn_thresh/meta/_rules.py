@@ -8,6 +8,7 @@ from sklearn.frozen import FrozenEstimator
 
 from .._core.decision import Decision
 from .._core.names import name_some
+from .._core.params import is_option
 from .._core.reference import Estimate
 from .._core.responses import final_estimator
 from .._core.scores import Scores
@@ -53,7 +54,8 @@ class RuleThresholder(BaseThresholder):
     never, always : list, default=None
         Labels that no row has, and that every row has.
     metric : str, objective or callable, default="f1_micro_macro"
-        What `fit` maximises and `score` reports; see :ref:`metrics`.
+        What `fit` maximises and `score` reports; see :ref:`metrics`. Left at its
+        default, it is the thresholder's.
     min_labels : int, default=0
         The fewest labels for a row, as far as it has scores.
     max_labels : int, default=None
@@ -120,6 +122,11 @@ class RuleThresholder(BaseThresholder):
     @property
     def _takes_several_scorers(self) -> bool:
         return takes_several_scorers(self._inner)
+
+    @property
+    def _reported_metric(self) -> Metric:
+        is_default = is_option(self.metric, ["f1_micro_macro"])
+        return self.thresholder_._reported_metric if is_default else self.metric
 
     @property
     def _inner(self) -> BaseThresholder:

@@ -72,13 +72,14 @@ class TriageDisplay:
         """
         ax = prepare_axes(ax, size=(6, 4.2))
         self.lines_ = [
-            ax.plot(self.recall, reviews, label=f"Accepted at precision {target:g}")[0]
+            ax.plot(*_rising(self.recall, reviews), label=f"Precision {target:g}")[0]
             for target, reviews in self.reviews.items()
         ]
         if self.point is not None:
             ax.plot(*self.point, "ko", label="This model")
         # The last few true labels take most of the reviews.
-        ax.set_yscale("symlog", linthresh=1)
+        if ax.get_ylim()[1] > 10:
+            ax.set_yscale("symlog", linthresh=1, subs=range(2, 10))
         ax.yaxis.set_major_formatter("{x:g}")
         ax.set(xlabel="Recall after review", ylabel="Reviews for a row", ylim=(0, None))
         ax.legend(loc="upper left", **LEGEND)
@@ -145,3 +146,9 @@ class TriageDisplay:
                 to_review.nnz / data.n_samples,
             )
         return cls(ratio(hits[shown], np.float64(data.y.nnz)), reviews, point).plot(ax)
+
+
+def _rising(recall: Array, reviews: Array) -> tuple[Array, Array]:
+    """Leave out the recalls that the accepted labels pass by themselves."""
+    start = max(np.count_nonzero(reviews == 0) - 1, 0)
+    return recall[start:], reviews[start:]

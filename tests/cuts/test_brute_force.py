@@ -61,10 +61,11 @@ def averaged(formula, average):
         if average == "samples":
             return formula(*(cell.sum(-1) for cell in cells)) @ w / w.sum()
         counts = [w @ cell for cell in cells]
+        if average == "macro":
+            return formula(*counts).mean(-1)
         micro, each = formula(*(c.sum(-1) for c in counts)), formula(*counts)
         return {
             "micro": micro,
-            "macro": each.mean(-1),
             "micro_macro": (micro + each.mean(-1)) / 2,
             "weighted": each @ divide(w @ y, (w @ y).sum()),
         }[average]

@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Binarizer
 
 import sklearn_thresh
 from sklearn_thresh import BaseThresholder, BayesCut, CSCut, SCut
@@ -69,7 +70,9 @@ def test_every_thresholder_round_trips(thresholder_class, make, data, path):
     X, y = data
     X = X.clip(0, 1) if thresholder_class is BayesCut else X - 0.2
     frame = pd.DataFrame(X, columns=["é", "<b>", "=1", "a\0", "\n"])
-    model = make(thresholder_class, metric=FBeta(2), max_labels=3)
+    model = make(thresholder_class, metric=FBeta(2))
+    if "max_labels" in model.get_params():
+        model.set_params(max_labels=3)
     loaded = round_trip(model.fit(frame, sp.csr_array(y)), path)
     assert_same(loaded, model)
     assert_array_equal(loaded.predict(frame).toarray(), model.predict(frame).toarray())
@@ -259,6 +262,8 @@ def test_pipelines_round_trip_through_joblib_and_skops(
     steps = [TfidfTransformer(), model]
     if isinstance(model, BaseThresholder):
         steps.insert(1, KNeighborsScorer(5))
+    if estimator_class.__name__ == "LabelImputer":
+        steps.insert(1, Binarizer(threshold=0.3))
     if isinstance(model, BayesCut):
         steps.insert(2, ScoreCalibrator(random_state=0))
     elif not hasattr(model, "predict"):

@@ -187,6 +187,13 @@ def test_bad_rules_are_refused_by_name(rules, message, lawful):
         RuleThresholder(SCut(), **rules).fit(*lawful)
 
 
+def test_the_score_is_by_the_thresholders_metric(lawful):
+    model = RuleThresholder(SCut(metric="hamming")).fit(*lawful)
+    assert model.score(*lawful) == pytest.approx(
+        (model.predict(lawful[0]) == lawful[1]).mean(axis=None)
+    )
+
+
 def test_a_members_confidence_is_said_to_be_void(lawful):
     cut = SCut(metric=RecallAtPrecision(0.6, confidence=0.9))
     for model in RuleThresholder(cut), st.EnsembleThresholder(cut, cv=2):

@@ -59,7 +59,7 @@ def test_a_frame_of_links_is_aligned_by_name():
     [
         ({0: 1, 1: 2, 2: 0}, "cycle"),
         ({1: 1}, "cycle"),
-        ({1: 3}, "names 3"),
+        ({3: 1}, "names 3"),
         ({"cat": 0}, "names 'cat'"),
         (np.eye(2), r"got shape \(2, 2\)"),
     ],
