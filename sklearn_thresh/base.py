@@ -12,12 +12,13 @@ from ._core.decision import Decision
 from ._core.estimator import ScoreEstimator
 from ._core.fitting import atomic_fit
 from ._core.inputs import drop_unweighted, without_truth
-from ._core.names import name_some
+from ._core.names import name_some, warn_of_row_order
 from ._core.output import format_output, stack_rows
 from ._core.params import check_number, check_option
 from ._core.reference import Estimate, Reference
 from ._core.scorers import find_signed, split_scorers
 from ._core.scores import SCALINGS, Scores
+from ._core.tags import tags_as_matrix
 from ._core.targets import check_truth
 from ._core.training import TrainingSet
 from ._core.truth import Truth
@@ -91,7 +92,8 @@ class BaseThresholder(ScoreEstimator, ABC):
             Scores for rows that the scoring model was not trained on.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
             The true labels, as 0, 1 and NaN for unknown. Two frames are aligned by
-            column name. A cut whose thresholds are all given needs none.
+            column name. If `X` is a frame, each row may be a list of its columns'
+            names. A cut whose thresholds are all given needs no `y`.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
         groups : array-like of shape (n_samples,), default=None
@@ -161,6 +163,7 @@ class BaseThresholder(ScoreEstimator, ABC):
         float
             Greater is better: "hamming" gives one minus the Hamming loss.
         """
+        warn_of_row_order(X, y)
         selection = self._select(self._check_scores(X))
         objective = check_metric(self._reported_metric, len(self.classes_))
         truth = paired_truth(self._check_truth(y), selection, sample_weight)
@@ -202,7 +205,8 @@ class BaseThresholder(ScoreEstimator, ABC):
 
     def _check_truth(self, y: MatrixLike) -> Truth:
         """Check new labels against those of `fit`."""
-        return check_truth(y, labels=self._known_names(of_scores=False))
+        labels = self._known_names(of_scores=False)
+        return check_truth(tags_as_matrix(y, labels), labels=labels)
 
     def _choose_scaling(self, scores: Scores) -> str | None:
         scaling = getattr(self, "scaling", None)

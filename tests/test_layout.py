@@ -47,7 +47,9 @@ def test_imports(source):
     for top, *rest in imported_modules(source):
         if top == "sklearn_thresh" and rest[0] != own:
             assert LEVEL[rest[0]] < LEVEL[own], rest
-            assert rest[0] == "_core" or len(rest) <= 2, rest
+            # The readers of tables need pandas, so their parent does not import them.
+            depth = 3 if rest[:2] == ["datasets", "_tables"] else 2
+            assert rest[0] == "_core" or len(rest) <= depth, rest
         if top in ("torch", "skorch"):
             assert source.parts[:2] == ("neural", "_torch")
         # _safe_indexing is documented as public, despite its name.

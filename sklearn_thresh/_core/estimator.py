@@ -86,7 +86,8 @@ class ScoreEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return False
 
     def _check_training_set(self, *arguments: Any) -> TrainingSet:
-        return check_training_set(*arguments)
+        is_single = is_scorer_list(arguments[0]) and not self._takes_several_scorers
+        return check_training_set(*arguments, is_single=is_single)
 
     def _remember_input(self, data: TrainingSet) -> None:
         if data.scores.shape != data.y.shape and not self._takes_several_scorers:
@@ -138,7 +139,10 @@ class ScoreEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             check_is_fitted(self)
         if is_scorer_list(X):
             labels = self._known_names(of_scores=False)
-            X, _ = join_scorer_list(X, labels, len(self.classes_))
+            n_labels = len(self.classes_)
+            X, _ = join_scorer_list(
+                X, labels, n_labels, self.n_features_in_ == n_labels
+            )
         names, known = column_names(X), self._known_names(of_scores=True)
         order = column_order(names, known, input_name="X")
         if names is not None and order is None and hasattr(self, "feature_names_in_"):

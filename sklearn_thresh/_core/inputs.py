@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
-from .names import column_names, column_order, without_names
+from .names import column_names, column_order, warn_of_row_order, without_names
 from .scorers import is_scorer_list, join_scorer_list
 from .scores import check_scores
+from .tags import tags_as_matrix
 from .targets import (
     check_groups,
     check_sample_weight,
@@ -23,15 +24,26 @@ def check_training_set(
     y: MatrixLike,
     sample_weight: MatrixLike = None,
     groups: MatrixLike = None,
+    *,
+    is_single: bool = False,
 ) -> TrainingSet:
     """Check scores and labels against each other. Rows of zero weight stay in.
 
     `X` may hold several scorers' scores side by side; whether a strategy can use those
     is for it to say.
     """
-    score_names, label_names = column_names(X), column_names(y)
+    warn_of_row_order(X[0] if is_scorer_list(X) else X, y)
+    score_names = column_names(X)
+    given, y = (
+        y,
+        tags_as_matrix(y, column_names(X[0]) if is_scorer_list(X) else score_names),
+    )
+    is_sparse = sp.issparse(without_names(y if y is given else X))
+    label_names = column_names(y)
     if is_scorer_list(X):
-        X, label_names = join_scorer_list(X, label_names, check_truth(y).n_labels)
+        X, label_names = join_scorer_list(
+            X, label_names, check_truth(y).n_labels, is_single
+        )
     scores = check_scores(X)
     truth = check_truth(y, labels=score_names)
     (n_samples, n_scores), (n_rows, n_labels) = scores.shape, truth.y.shape
@@ -54,7 +66,7 @@ def check_training_set(
         check_groups(groups, n_samples),
         score_names,
         label_names,
-        sp.issparse(without_names(y)),
+        is_sparse,
         unknown=truth.unknown,
     )
 

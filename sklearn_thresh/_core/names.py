@@ -1,7 +1,11 @@
 """Label names of data frames, and alignment by them."""
 
+import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from itertools import product
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,15 +48,19 @@ def column_order(
 ) -> Array | None:
     """Return the column indices that put `names` in the order of `wanted`.
 
-    None means that the columns stay as they are: they are in order, or the two share
-    no name (`score_a` against `a`) and so can only be matched by position.
+    None means that the columns stay as they are: they are in order, or their names have
+    nothing in common, and so can only be matched by position.
     """
     if names is None or wanted is None:
         return None
     given, expected = [str(name) for name in names], [str(name) for name in wanted]
+    if given == expected:
+        return None
+    if set(given) != set(expected):
+        given = respelled(given, expected)
     position = {name: index for index, name in enumerate(given)}
     missing = [name for name in expected if name not in position]
-    if given == expected or len(missing) == len(expected):
+    if len(missing) == len(expected):
         return None
     unexpected = sorted(set(given) - set(expected))
     if missing or unexpected:
@@ -62,6 +70,64 @@ def column_order(
             "the same columns, or pass arrays to match by position."
         )
     return np.array([position[name] for name in expected])
+
+
+def respelled(names: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Spell names as the known ones, where they differ by case or by a common affix.
+
+    `score_News` and `score_sport` become `news` and `sport`. Nothing changes if two
+    names would fall together, or if most names would still be unknown.
+    """
+    best, most = list(names), len(set(names) & set(known))
+    for ours, theirs in product(_spellings(names), _spellings(known)):
+        spelling = dict(zip(theirs, known, strict=True))
+        n_found = sum(key in spelling for key in ours)
+        # Numbers alone say too little, unless all of them agree.
+        needed = (
+            max(len(ours), len(theirs))
+            if all(map(str.isdigit, ours))
+            else min(len(ours), len(theirs)) // 2 + 1
+        )
+        if n_found > most and n_found >= needed:
+            found = [
+                spelling.get(key, name) for key, name in zip(ours, names, strict=True)
+            ]
+            if len(set(found)) == len(found):
+                best, most = found, n_found
+    return best
+
+
+def _spellings(names: Sequence[str]) -> list[list[str]]:
+    """Return the names in lower case: whole, and without what all start or end with."""
+    folded = [name.casefold() for name in names]
+    prefix, suffix = map(commonprefix, (folded, [name[::-1] for name in folded]))
+    # In "score_sport" and "score_science", the last "s" may belong to the names.
+    to_mark = (len(re.sub(r"[^\W_]*$", "", each)) for each in (prefix, suffix))
+    cuts = [(0, 0), tuple(to_mark), (len(prefix), len(suffix))][: 3 if names[1:] else 2]
+    found = ([name[start : len(name) - end] for name in folded] for start, end in cuts)
+    return [each for each in found if len(set(each)) == len(each)]
+
+
+def warn_of_row_order(first: MatrixLike, second: MatrixLike) -> None:
+    """Warn if two pandas objects have the same ids in different orders."""
+    ours, theirs = (getattr(each, "index", None) for each in (first, second))
+    if not (hasattr(ours, "is_unique") and hasattr(theirs, "is_unique")):
+        return
+    assert ours is not None
+    assert theirs is not None
+    if (
+        len(ours) == len(theirs)
+        and not ours.equals(theirs)
+        and ours.is_unique
+        and theirs.is_unique
+        and ours.isin(theirs).all()
+    ):
+        warnings.warn(
+            "The two frames have the same ids in their index, in different orders, but "
+            "rows are matched by position. To match them by id, use "
+            "sklearn_thresh.datasets.align_scores. If the order is right, pass arrays.",
+            stacklevel=4,
+        )
 
 
 def label_finder(labels: Array, input_name: str) -> Callable[[Any], int]:

@@ -1,5 +1,6 @@
 """Reading one score for each row and label out of any fitted model."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,12 @@ def is_search(estimator: Any) -> bool:
     """Tell whether this is a parameter search; their base class is not public."""
     names = "estimator", "cv", "refit"
     return all(name in getattr(estimator, "__dict__", ()) for name in names)
+
+
+def is_stack(estimator: Any) -> bool:
+    """Tell whether this is a `StackingClassifier`, without importing all ensembles."""
+    module = sys.modules.get("sklearn.ensemble")
+    return isinstance(estimator, getattr(module, "StackingClassifier", ()))
 
 
 def final_estimator(model: Any, *, thaw: bool = False) -> tuple[str, Any]:
@@ -93,7 +100,10 @@ def read_scores(model: Any, X: MatrixLike, method: str, n_labels: int) -> Matrix
 
 
 def _respond(model: Any, X: MatrixLike, method: str) -> Any:
-    if hasattr(model, method):
+    if is_stack(model):
+        # For several labels, its own predict_proba gives the probabilities of class 0.
+        return _respond(model.final_estimator_, model.transform(X), method)
+    if hasattr(model, method) and not is_stack(final_estimator(model, thaw=True)[1]):
         return getattr(model, method)(X)
     if isinstance(model, Pipeline):
         features = model[:-1].transform(X) if len(model) > 1 else X

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
+from .containers import are_complementary
 from .names import NamedMatrix, column_names, column_order
 from .scores import Scores, check_scores
 from .sparse import dense_entries, keep_entries, with_data
@@ -17,12 +18,25 @@ def is_scorer_list(X: MatrixLike) -> bool:
 
 
 def join_scorer_list(
-    matrices: list[MatrixLike], labels: Array | None, n_labels: int
+    matrices: list[MatrixLike],
+    labels: Array | None,
+    n_labels: int,
+    is_single: bool = False,
 ) -> tuple[MatrixLike, Array | None]:
     """Put matrices side by side, and return them with the labels' names, if any.
 
-    Frames are aligned by name with `labels`, or else with the first of them.
+    Frames are aligned by name with `labels`, or else with the first of them. With
+    `is_single`, the list is known to come from one scorer.
     """
+    if (
+        len(matrices) == n_labels
+        and (n_labels != 2 or is_single)
+        and all(np.shape(m)[1:] == (2,) for m in matrices)
+    ):
+        # As `MultiOutputClassifier` gives them: each label's probabilities of 0 and 1.
+        blocks = [check_scores(matrix).matrix for matrix in matrices]
+        if all(map(are_complementary, blocks)):
+            return np.column_stack([block[:, 1] for block in blocks]), labels
     parts = []
     for index, matrix in enumerate(matrices):
         name, names = f"X[{index}]", column_names(matrix)
@@ -33,9 +47,8 @@ def join_scorer_list(
             raise ValueError(
                 f"{name} has shape {parts[-1].shape}; expected "
                 f"{parts[0].shape[0], n_labels}. A list must hold one matrix for each "
-                "scorer, with the same rows and a column for each label. For a list "
-                "with a block for each label, pass "
-                "np.column_stack([p[:, 1] for p in X])."
+                "scorer, with the same rows and a column for each label. A list may "
+                "also hold each label's probabilities of 0 and 1, in two columns."
             )
     blocks = [part.matrix for part in parts]
     is_pair = len(blocks) == n_labels == 2

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from scipy.special import expit
 from sklearn.utils import check_array
 
+from .containers import as_matrix, positive_class
 from .names import without_names
 from .sparse import (
     canonical_csr,
@@ -126,6 +127,16 @@ def check_scores(
     With `signed=None`, they count as signed if any is negative.
     """
     if not _is_float_matrix(X := without_names(X)):
+        X = positive_class(as_matrix(X))
+        if getattr(X, "ndim", None) == 1 or (
+            type(X) in (list, tuple) and X and np.isscalar(X[0])
+        ):
+            raise ValueError(
+                f"{input_name} is 1-d, but scores need a row for each sample. Reshape "
+                "your data: pass [scores] or scores.reshape(1, -1) for one row, "
+                "scores.to_frame().T for one Series, and scores.reshape(-1, 1) for one "
+                "label."
+            )
         X = check_array(
             # The values under a mask must not pass for scores.
             X.astype(np.float64).filled(np.nan) if np.ma.is_masked(X) else X,

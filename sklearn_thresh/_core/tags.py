@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from .names import name_some, respelled
 from .sparse import as_indicator, canonical_csr, make_csr
 from .targets import check_truth
 from .typing import Array, MatrixLike
@@ -79,6 +80,23 @@ def decode_tags(indicator: sp.csr_array, tags: Array) -> list[list[Any]]:
     """Return a list of tags for each row."""
     flat = tags[indicator.indices].tolist()
     return [flat[start:stop] for start, stop in pairwise(indicator.indptr.tolist())]
+
+
+def tags_as_matrix(y: MatrixLike, labels: Array | None) -> MatrixLike:
+    """Turn lists of tags into the columns `labels`; leave anything else as it is."""
+    rows = None if labels is None or hasattr(y, "detach") else tag_rows(y)
+    if rows is None or labels is None:
+        return y
+    known = [str(label) for label in labels]
+    tags = sorted({str(tag) for row in rows for tag in row})
+    spelling = dict(zip(tags, respelled(tags, known), strict=True))
+    if unknown := sorted(set(spelling.values()) - set(known)):
+        raise ValueError(
+            f"y has the tags {name_some(unknown)}, which are not among the scores' "
+            f"columns, {name_some(labels)}. Add columns for them, or remove them."
+        )
+    spelled: Any = [[spelling[str(tag)] for tag in row] for row in rows]
+    return encode_tags(spelled, np.array(known, dtype=object))
 
 
 def check_label_sets(y: MatrixLike) -> sp.csr_array:

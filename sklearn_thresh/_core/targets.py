@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_array
 
+from .containers import as_matrix
 from .names import column_names, column_order, without_names
 from .sparse import as_indicator, canonical_csr, dense_entries, keep_entries
 from .truth import Labelled, Truth
@@ -89,7 +90,7 @@ def _non_zero_cells(
         raise ValueError("This step requires y to be passed, but the target y is None.")
     order = column_order(column_names(y), labels, input_name=input_name)
     try:
-        y = nulls_as_nan(without_names(y))
+        y = nulls_as_nan(as_matrix(without_names(y)))
         y = check_array(
             y,
             accept_sparse="csr",

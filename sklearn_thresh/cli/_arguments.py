@@ -2,16 +2,17 @@
 
 import argparse
 import codecs
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .._version import __version__
 
 _FILES = """\
-Scores and labels may be CSV, TSV, Parquet, JSON Lines, .npy, .npz or Extreme
-Classification text; text may be compressed, or '-' for standard input. A table has a
-column for each label and may have one of ids. Labels may also be one column of tags.
-Rows are matched by id, and labels by name."""
+Scores and labels may be CSV, TSV, Parquet, JSON, .npy, .npz, or the text of fastText or
+Extreme Classification; text may be compressed, or '-' for standard input. A table has a
+column for each label, or a line for each id and label. Labels may also be one column of
+tags. Rows are matched by id, and labels by name."""
 _MODEL = "a file that 'fit' or save_thresholder wrote, or a table of thresholds"
 _STRATEGY = (
     "a thresholder, with any parameters: CSCut, or CSCut:scaling=max,shrinkage=0"
@@ -21,6 +22,16 @@ _STRATEGY = (
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+
+
+class _ReadingOption(argparse.Action):
+    """Holds for all files, or after --for FILE for that file alone."""
+
+    def __call__(self, parser: Any, args: Any, value: Any, *names: Any) -> None:
+        options = args.reading[args.for_file]
+        if self.dest in ("ignore_column", "unknown"):
+            value = [*options.get(self.dest, ()), value]
+        options[self.dest] = True if self.nargs == 0 else value
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
@@ -51,7 +62,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         command.add_argument("-q", "--quiet", action="store_true", help="no progress")
         if name != "export":
             _add_reading(command.add_argument_group("reading files"))
-        command.set_defaults(command=name)
+        command.set_defaults(command=name, reading=defaultdict(dict))
     if argv and argv[0] in commands.choices:
         # Only a command's own parser takes options between the files.
         return commands.choices[argv[0]].parse_intermixed_args(argv[1:])
@@ -128,7 +139,15 @@ def _add_predict(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=".csv, .tsv, .jsonl, .parquet or .npz (default: CSV on standard output)",
     )
+    add(
+        "--probabilities",
+        action="store_true",
+        help="write them beside the tags; with --wide, in place of 0 and 1",
+    )
+    add = command.add_mutually_exclusive_group().add_argument
     add("--wide", action="store_true", help="a 0/1 column for each label, not tags")
+    add("--long", action="store_true", help="a line for each predicted label")
+    add("--like", metavar="LABELS", help="in the form and with the names of this file")
 
 
 def _add_evaluate(command: argparse.ArgumentParser) -> None:
@@ -186,24 +205,53 @@ def _add_listing(command: argparse.ArgumentParser) -> None:
 
 def _add_reading(group: Any) -> None:
     def option(name: str, metavar: str, help: str, **more: Any) -> None:
-        group.add_argument(name, metavar=metavar, help=help, **more)
+        group.add_argument(
+            *name.split(),
+            metavar=metavar,
+            help=help,
+            action=_ReadingOption,
+            default=argparse.SUPPRESS,
+            **more,
+        )
 
     def flag(name: str, help: str) -> None:
-        group.add_argument(name, action="store_true", help=help)
+        group.add_argument(
+            name, nargs=0, help=help, action=_ReadingOption, default=argparse.SUPPRESS
+        )
 
-    option("--id-column", "NAME", "the column of row ids, if it is not found")
-    option("--tags-column", "NAME", "the column of tags, if it is not found")
-    option(
-        "--ignore-column", "NAME", "skip it; repeatable", action="append", default=[]
+    group.add_argument(
+        "--for",
+        dest="for_file",
+        metavar="FILE",
+        help="the options after it are for this file alone",
     )
+    option(
+        "--layout",
+        "KIND",
+        "wide, tags, long, or lines of an id and its tags",
+        choices=("wide", "tags", "long", "lines"),
+    )
+    option("--id-column", "NAME", "the column of row ids, if it is not found")
+    option(
+        "--tags-column --label-column",
+        "NAME",
+        "the column of tags, or of a long table's labels",
+    )
+    option("--score-column", "NAME", "the column of a long table's scores")
+    option("--group-column", "NAME", "rows of one group stay together in every split")
+    option("--weight-column", "NAME", "the weight of each row")
+    option("--text-column", "NAME", "text to show beside the rows that are listed")
+    option(
+        "--missing-rows",
+        "HOW",
+        "scored rows that the labels lack: 'skip' (default), or 'empty' for no labels",
+        choices=("skip", "empty"),
+    )
+    option("--ignore-column", "NAME", "skip it; repeatable")
     option("--tag-separator", "TEXT", "what parts tags (default: ; | or a comma)")
     option("--label-names", "FILE", "one name a line, for files that have none")
-    option(
-        "--header", "LINE", "the header's line, or 'none'", type=_header, default="auto"
-    )
-    option(
-        "--encoding", "NAME", "(default: UTF-8)", type=_encoding, default="utf-8-sig"
-    )
+    option("--header", "LINE", "the header's line, or 'none'", type=_header)
+    option("--encoding", "NAME", "(default: UTF-8)", type=_encoding)
     flag("--decimal-comma", "read 1,250 as one and a quarter")
     flag("--allow-blank", "an empty cell means not scored, or not a label of the row")
     option(
@@ -212,8 +260,6 @@ def _add_reading(group: Any) -> None:
         "what means 'not judged' in the true labels: a value such as -1 or '?', "
         "'blank' for empty cells, or 'absent' for keys and columns that are left out; "
         "repeatable",
-        action="append",
-        default=[],
     )
     flag("--ignore-unknown-labels", "leave out labels that the scores or model lack")
 

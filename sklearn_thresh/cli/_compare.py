@@ -2,6 +2,7 @@
 
 import shlex
 from argparse import Namespace
+from collections.abc import Iterator
 from typing import Any
 
 from .. import model_selection
@@ -29,6 +30,8 @@ def run(args: Namespace) -> None:
         strategies,
         X,
         y,
+        sample_weight=dataset.weights,
+        groups=dataset.groups,
         metric=metric,
         cv=n_folds,
         n_jobs=args.jobs,
@@ -36,7 +39,7 @@ def run(args: Namespace) -> None:
         return_predictions=bool(args.report),
     )
     predictions = results.pop("predictions", None)
-    rows, data = records(results), check_training_set(X, y)
+    rows, data = records(results), check_training_set(X, y, None, dataset.groups)
     best = next(row for row in rows if row["recommended"])
     untuned = f"SCut:threshold={0 if dataset.X.min() < 0 else 0.5}"
     strategy = best["name"] if best["name"] in strategies else untuned
@@ -55,6 +58,7 @@ def run(args: Namespace) -> None:
             predictions,
             strategies,
             args.seed,
+            dataset.texts,
         )
         page = render_report(comparison, (*args.scores, args.labels), command)
         with atomic_write(args.report) as file:
@@ -93,16 +97,24 @@ def _fit_command(args: Namespace, strategy: str) -> str:
     scores = args.scores[:1] if strategy.startswith("SCut:threshold") else args.scores
     words = ["sklearn-thresh", "fit", *scores, args.labels, "-s", strategy]
     defaults = vars(parse_arguments(["fit", "a", "b", "-o", "c"]))
-    own = ("command", "scores", "labels", "strategy", "json", "quiet", "cv", "jobs")
-    for name, value in vars(args).items():
-        if name in own or value == defaults.get(name, value):
-            continue
+    shared = "metric", "min_labels", "max_labels", "seed"
+    changed = {n: getattr(args, n) for n in shared if getattr(args, n) != defaults[n]}
+    words += _as_words(changed | args.reading[None])
+    for path, options in args.reading.items():
+        if path in (*scores, args.labels):
+            words += _as_words({"for": path} | options)
+    return shlex.join([*words, "-o", "model.npz"])
+
+
+def _as_words(options: dict[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
         option = f"--{name.replace('_', '-')}"
         for each in value if isinstance(value, list) else [value]:
-            joined = (
-                [f"{option}={each}"]
-                if str(each).startswith("-")
-                else [option, str(each)]
-            )
-            words += [option] if each is True else joined
-    return shlex.join([*words, "-o", "model.npz"])
+            if each is True:
+                yield option
+            else:
+                yield from (
+                    [f"{option}={each}"]
+                    if str(each).startswith("-")
+                    else [option, str(each)]
+                )

@@ -2,19 +2,25 @@
 
 import os
 from argparse import Namespace
-from collections import Counter
-from dataclasses import fields, replace
 
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.names import name_some, with_names
+from .._core.names import with_names
 from .._core.typing import MatrixLike
 from ..base import BaseThresholder
-from ..datasets import file_error, read_lines
+from ..datasets import file_error
+from ..datasets._tables import (
+    Columns,
+    Dataset,
+    Source,
+    clean_name,
+    make_source,
+    read_dataset,
+    read_names,
+)
 from ..io import load_thresholder
 from ._console import tell
-from ._input import Columns, Dataset, ReadOptions, Source, clean_name, read_dataset
 
 
 def progress(args: Namespace, message: str) -> None:
@@ -25,10 +31,8 @@ def progress(args: Namespace, message: str) -> None:
 
 def check_outputs(args: Namespace, *outputs: str | None) -> None:
     """Refuse, before any work, an output that cannot be written or is another file."""
-    inputs = [
-        getattr(args, name, None)
-        for name in ("model", "labels", "label_names", "rules")
-    ]
+    inputs = [getattr(args, n, None) for n in ("model", "labels", "rules", "like")]
+    inputs += [options.get("label_names") for options in args.reading.values()]
     taken = {
         os.path.realpath(path)
         for path in (*inputs, *getattr(args, "scores", ()))
@@ -45,19 +49,26 @@ def check_outputs(args: Namespace, *outputs: str | None) -> None:
         taken.add(real)
 
 
+def source_of(
+    args: Namespace, path: str, columns: Columns | None, **kind: bool
+) -> Source:
+    """Describe a file, with the user's options and any labels that are known."""
+    source = make_source(path, None, args.reading[None], args.reading.get(path), **kind)
+    if columns is not None:
+        source.known_names = frozenset(columns.names or source.known_names)
+    return source
+
+
 def score_sources(
     args: Namespace, columns: Columns | None, *, holds_scores: bool = True
 ) -> list[Source]:
-    """Describe the files of scores, with the user's options and any labels known."""
-    if [*args.scores, getattr(args, "labels", None)].count("-") > 1:
+    """Describe the files of scores or predictions."""
+    paths = [*args.scores, getattr(args, "labels", None), getattr(args, "like", None)]
+    if paths.count("-") > 1:
         raise ValueError("only one of the files can be standard input.")
-    options = {each.name: getattr(args, each.name) for each in fields(ReadOptions)}
-    options["unknown"] = ()  # It is about the true labels alone.
-    if args.label_names is not None:
-        options["label_names"] = _read_names(args.label_names, args.encoding)
-    known = (columns and columns.names) or options["label_names"] or ()
-    settings = holds_scores, ReadOptions(**options), frozenset(known)
-    return [Source(path, *settings) for path in args.scores]
+    for path in args.reading.keys() - {None, *paths}:
+        raise ValueError(f"--for {path}: this command reads no table of that name.")
+    return [source_of(args, p, columns, holds_scores=holds_scores) for p in args.scores]
 
 
 def load_model(args: Namespace) -> tuple[BaseThresholder, Columns]:
@@ -75,11 +86,10 @@ def load_model(args: Namespace) -> tuple[BaseThresholder, Columns]:
     width = model.n_features_in_ // n_files
     known = model._known_names(of_scores=n_files == 1)
     names = None if known is None else [clean_name(name) for name in known]
-    if names is None and args.label_names is not None:
-        names = _read_names(args.label_names, args.encoding)
+    if names is None and (path := args.reading[None].get("label_names")):
+        names = read_names(path, args.reading[None].get("encoding", "utf-8-sig"))
         if len(names) != width:
-            problem = f"{len(names)} names, but the model has {width}."
-            raise file_error(args.label_names, problem)
+            raise file_error(path, f"{len(names)} names, but the model has {width}.")
     owner = args.model
     if n_files < n_scorers:
         # One file may hold them all, side by side. If it does not, say what is amiss.
@@ -92,10 +102,7 @@ def read_labelled(
 ) -> Dataset:
     """Read the scores or predictions with their labels, and say what was found."""
     first, *others = score_sources(args, columns, holds_scores=holds_scores)
-    options = replace(first.options, unknown=args.unknown)
-    truth = replace(
-        first, path=args.labels, holds_scores=False, options=options, notes=[]
-    )
+    truth = source_of(args, args.labels, columns, is_truth=True)
     dataset = read_dataset(first, truth, columns, others)
     n_rows, n_labels = dataset.y.shape
     progress(args, f"Read {n_rows:,} rows and {n_labels:,} labels.")
@@ -123,16 +130,3 @@ def fit_arguments(dataset: Dataset) -> tuple[MatrixLike, MatrixLike]:
     y = y if is_sparse else y.toarray()
     *parts, y = (with_names(each, dataset.names) for each in (*dataset.parts, y))
     return as_input(parts), y
-
-
-def _read_names(path: str, encoding: str) -> list[str]:
-    names = [clean_name(line) for _, line in read_lines(path, encoding)]
-    while names and not names[-1]:
-        names.pop()
-    if not names:
-        raise file_error(path, "the file is empty.")
-    if "" in names:
-        raise file_error(path, "expected a label's name.", names.index("") + 1)
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise file_error(path, f"{name_some(repeated)} occur more than once.")
-    return names

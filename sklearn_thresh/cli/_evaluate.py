@@ -44,11 +44,16 @@ def run(args: Namespace) -> None:
             "metrics": predicted,
             "untuned": untuned_cut(first, predicted.shape[1]),
         }
-    truth = paired_truth(check_truth(dataset.y), selections["metrics"], None)
+    truth = paired_truth(check_truth(dataset.y), selections["metrics"], dataset.weights)
     measured = {
         k: _measure(truth, v, metric, args.zero_division) for k, v in selections.items()
     }
-    report = label_report(dataset.y, selections["metrics"], label_names=dataset.names)
+    report = label_report(
+        dataset.y,
+        selections["metrics"],
+        label_names=dataset.names,
+        sample_weight=dataset.weights,
+    )
     if args.json:
         n_rows, n_labels = dataset.y.shape
         result: dict[str, Any] = {"n_rows": n_rows, "n_labels": n_labels}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base import BaseThresholder
+from ..calibration import ContextCalibrator
 from ..cuts import CSCut
 from ..datasets import file_error, read_lines
 from ..io import TABLE_SUFFIXES, export_thresholds, save_thresholder
@@ -24,7 +25,7 @@ def run(args: Namespace) -> None:
     default = "auto:candidates=SCut+CSCut" if args.table else "auto"
     strategy = args.strategy or ("CSCut" if args.pin else default)
     model = make_strategy(strategy, args)
-    rules = args.rules and _read_rules(args.rules, args.encoding)
+    rules = args.rules and _read_rules(args.rules)
     check_outputs(args, args.output, args.table)
     if args.table and Path(args.table).suffix.lower() not in TABLE_SUFFIXES:
         raise file_error(args.table, f"the name must end in one of {TABLE_SUFFIXES}.")
@@ -35,16 +36,17 @@ def run(args: Namespace) -> None:
         _pin(model, args.pin, dataset.names)
     if rules:
         model = RuleThresholder(model, metric=model.metric, **rules)
-    model.fit(X, y)
+    model.fit(X, y, dataset.weights, dataset.groups)
     result = {
         "output": args.output,
         "thresholder": " ".join(repr(deciding_model(model)).split()),
         "n_rows": n_rows,
         "n_labels": n_labels,
         "metric": str(model.metric),
-        "training_score": model.score(X, y),
+        "training_score": model.score(X, y, dataset.weights),
         "unmet_labels": getattr(model, "unmet_labels_", []),
         "results": records(getattr(model, "cv_results_", {})),
+        "holds_training_rows": _count_held_rows(model),
     }
     if isinstance(model, TriageThresholder):
         result["reviews_per_row"] = model.review_share_ * n_labels
@@ -65,8 +67,22 @@ def run(args: Namespace) -> None:
         f"{result['metric']} is {result['training_score']:.4f} on the rows it was "
         "fitted on; expect less on new ones."
     )
+    if n_held := result["holds_training_rows"]:
+        print(
+            f"The file holds the labels and top scores of {n_held:,} training rows. To "
+            "keep none, use -s ContextCut:n_neighbors=0."
+        )
     if "reviews_per_row" in result:
         print(f"A row leaves {result['reviews_per_row']:.2f} labels for review.")
+
+
+def _count_held_rows(value: Any) -> int:
+    """Return the most training rows in any neighbour index inside a model."""
+    if isinstance(value, ContextCalibrator):
+        return len(getattr(value, "blocks_", {}).get("neighbors", {}).get("weight", ()))
+    parts = vars(value).values() if isinstance(value, BaseThresholder) else value
+    is_nested = isinstance(value, BaseThresholder | list)
+    return max(map(_count_held_rows, parts), default=0) if is_nested else 0
 
 
 def _pin(model: BaseThresholder, pins: list[str], names: Sequence[str] | None) -> None:
@@ -83,9 +99,9 @@ def _pin(model: BaseThresholder, pins: list[str], names: Sequence[str] | None) -
     model.set_params(thresholds=thresholds)
 
 
-def _read_rules(path: str, encoding: str) -> dict[str, Any]:
+def _read_rules(path: str) -> dict[str, Any]:
     try:
-        rules = json.loads("\n".join(line for _, line in read_lines(path, encoding)))
+        rules = json.loads("\n".join(line for _, line in read_lines(path, "utf-8-sig")))
     except json.JSONDecodeError as error:
         raise file_error(
             path, f"this is not JSON ({error.msg}).", error.lineno

@@ -4,18 +4,23 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from ..io import atomic_write, csv_bytes
+from ..datasets import csv_bytes
+from ..datasets._tables import Dataset
+from ..io import atomic_write
 from ._console import print_json, print_table, records
 
 
 def show_cells(
     args: Namespace,
     table: dict[str, Any],
-    ids: Sequence[str] | None,
+    dataset: Dataset,
     names: Sequence[Any] | None,
 ) -> None:
     """Print a table that has the columns "row" and "label", or write it as CSV."""
     columns = {name: column.tolist() for name, column in table.items()}
+    if dataset.texts is not None:
+        columns["text"] = [dataset.texts[row] for row in columns["row"]]
+    ids = dataset.ids
     # Without ids, rows are counted from 1, as in the report.
     columns["row"] = [ids[row] if ids else row + 1 for row in columns["row"]]
     if names is not None:

@@ -1,14 +1,18 @@
 """Running a command, and telling of its failure in one line."""
 
+import errno
+import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 from ._arguments import parse_arguments
-from ._console import tell
 
 _EXTRA = ("jinja2", "matplotlib", "pandas", "pyarrow")
 _SERVICE = ("explain", "export", "monitor", "review")
@@ -29,8 +33,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         after Ctrl-C. Wrong usage exits at once with 2.
     """
     args = parse_arguments(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console may lack the letters of a label's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _cleaning_up_on_sigterm():
             warnings.showwarning = _show_warning
             # Imported late, so that --help works without the extra.
             in_service = args.command in _SERVICE
@@ -43,8 +50,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
-        tell("sklearn-thresh: interrupted")
+        print("sklearn-thresh: interrupted", file=sys.stderr)
         return 130
+    except _Terminated:
+        return 143
     except ModuleNotFoundError as error:
         if error.name == "onnx":
             return _fail(str(error))
@@ -54,17 +63,42 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail("out of memory. Use fewer rows, or a sparse format.")
     except OSError as error:
-        named = error.filename is not None
-        return _fail(f"{error.filename}: {error.strerror}." if named else str(error))
+        name = error.filename or (
+            "standard output" if error.errno == errno.ENOSPC else None
+        )
+        return _fail(f"{name}: {error.strerror}." if name else str(error))
     except ValueError as error:
         return _fail(str(error))
     return status or 0
 
 
+class _Terminated(BaseException):
+    """SIGTERM, as an exception that removes unfinished files on its way out."""
+
+
+@contextmanager
+def _cleaning_up_on_sigterm() -> Iterator[None]:
+    def terminate(*details: Any) -> None:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
+
+
 def _fail(message: str) -> int:
+    from ._console import tell
+
     tell(f"sklearn-thresh: error: {message}")
     return 1
 
 
 def _show_warning(message: Any, *details: Any, **more: Any) -> None:
+    from ._console import tell
+
     tell(f"sklearn-thresh: warning: {message}")

@@ -12,29 +12,33 @@ import pyarrow.parquet as pq
 import scipy.sparse as sp
 
 from .._core.output import stack_rows
+from .._core.reference import Estimate
+from .._core.scorers import union
+from .._core.sparse import segment_ids, stored_in, values_at
 from .._core.tags import decode_tags
 from .._core.typing import Array
-from ..io import csv_bytes
-from ._input.tags import SEPARATORS
+from ..datasets import SEPARATORS, Form, csv_bytes
 
 _BLOCK_CELLS = 2**21
+Rows = tuple[list[str], list[list[Any]]]
 
 
 class Predictions(NamedTuple):
-    """The label sets of consecutive rows."""
+    """The label sets of consecutive rows, and what is to be written beside them."""
 
     ids: list[str] | None
     selection: sp.csr_array
     to_review: sp.csr_array | None = None
+    estimate: Estimate | None = None
 
 
-Writer = Callable[[BinaryIO, Iterable[Predictions], Array, bool], None]
+Writer = Callable[[BinaryIO, Iterable[Predictions], Array, Form], None]
 
 
 def choose_writer(path: str | None, as_json: bool) -> Writer:
     """Return the writer for a file's suffix, or for standard output."""
     writers: dict[str, Writer] = {
-        ".csv": partial(_write_delimited, ","),
+        ".csv": partial(_write_delimited, None),
         ".tsv": partial(_write_delimited, "\t"),
         ".jsonl": _write_json_lines,
         ".parquet": _write_parquet,
@@ -48,87 +52,156 @@ def choose_writer(path: str | None, as_json: bool) -> Writer:
 
 
 def _row_blocks(
-    blocks: Iterable[Predictions], labels: Array, wide: bool
-) -> Iterator[tuple[list[str], list[list[Any]]]]:
-    """Yield the columns' names with some rows: an id, then tags or else 0 and 1."""
-    step = max(_BLOCK_CELLS // len(labels), 1) if wide else 2**14
-    for ids, selection, to_review in blocks:
-        names = [str(label) for label in labels] if wide else ["labels"]
-        matrices = [selection] if to_review is None else [selection, to_review]
-        if to_review is not None:
-            names += [f"review {name}" for name in names] if wide else ["review"]
-        id_name = "id" if "id" not in names else "row_id"
+    blocks: Iterable[Predictions], labels: Array, form: Form
+) -> Iterator[Rows]:
+    """Yield the columns' names with some rows."""
+    step = max(_BLOCK_CELLS // len(labels), 1) if form.layout == "wide" else 2**14
+    arrange, n_rows = {"wide": _wide, "long": _long}.get(form.layout, _tags), 0
+    for ids, selection, to_review, estimate in blocks:
         for start in range(0, selection.shape[0], step):
-            parts = [matrix[start : start + step] for matrix in matrices]
-            if wide:
-                rows = np.hstack([part.toarray() for part in parts]).tolist()
-            else:
-                tags = (decode_tags(part, labels) for part in parts)
-                rows = list(map(list, zip(*tags, strict=True)))
-            if ids is None:
-                yield names, rows
-            else:
-                pairs = zip(ids[start : start + step], rows, strict=True)
-                yield [id_name, *names], [[each, *row] for each, row in pairs]
+            rows = slice(start, start + step)
+            part = Predictions(
+                None,
+                selection[rows],
+                None if to_review is None else to_review[rows],
+                estimate
+                and estimate._replace(probabilities=estimate.probabilities[rows]),
+            )
+            columns, owners = arrange(part, labels, form)
+            if ids is not None or form.layout == "long":
+                # A long table cannot do without ids, so its rows are counted from 1.
+                named = [ids[start + i] if ids else str(n_rows + i + 1) for i in owners]
+                default = "id" if "id" not in columns else "row_id"
+                columns = {default if form.ids is None else form.ids: named} | columns
+            n_rows += part.selection.shape[0]
+            yield list(columns), list(map(list, zip(*columns.values(), strict=True)))
+
+
+def _probabilities(estimate: Estimate, cells: sp.csr_array) -> Array:
+    listed, background = estimate
+    return (
+        values_at(listed, cells, background[cells.indices]).astype(np.float64).round(6)
+    )
+
+
+def _tags(part: Predictions, labels: Array, form: Form) -> tuple[dict[str, Any], Any]:
+    selection = part.selection
+    columns: dict[str, Any] = {form.tags or "labels": decode_tags(selection, labels)}
+    if part.estimate is not None:
+        values = np.split(
+            _probabilities(part.estimate, selection), selection.indptr[1:-1]
+        )
+        columns["probabilities"] = [each.tolist() for each in values]
+    if part.to_review is not None:
+        columns["review"] = decode_tags(part.to_review, labels)
+    return columns, range(selection.shape[0])
+
+
+def _wide(part: Predictions, labels: Array, form: Form) -> tuple[dict[str, Any], Any]:
+    values = part.selection.toarray()
+    if part.estimate is not None:
+        every = sp.csr_array(np.ones(values.shape))
+        values = _probabilities(part.estimate, every).reshape(values.shape)
+    columns = dict(zip(map(str, labels), values.T.tolist(), strict=True))
+    columns = {name: columns[name] for name in form.labels if name in columns} | columns
+    if part.to_review is not None:
+        names = (f"review {label}" for label in labels)
+        columns.update(zip(names, part.to_review.toarray().T.tolist(), strict=True))
+    return columns, range(len(values))
+
+
+def _long(part: Predictions, labels: Array, form: Form) -> tuple[dict[str, Any], Any]:
+    cells = union([m for m in (part.selection, part.to_review) if m is not None])
+    columns = {form.tags or "label": labels[cells.indices].tolist()}
+    if part.estimate is not None:
+        columns["probability"] = _probabilities(part.estimate, cells).tolist()
+    if part.to_review is not None:
+        columns["review"] = (1 * stored_in(cells, part.to_review)).tolist()
+    return columns, segment_ids(cells.indptr).tolist()
 
 
 def _write_delimited(
-    separator: str,
+    separator: str | None,
     file: BinaryIO,
     blocks: Iterable[Predictions],
     labels: Array,
-    wide: bool,
+    form: Form,
 ) -> None:
-    special = set(SEPARATORS + '"[{(')
-    needs_json = any(special.intersection(str(label)) for label in labels)
+    between = form.tag_separator or ";"
+    special = set('"[{(' + (form.tag_separator or SEPARATORS))
+    needs_json = between == "[" or any(
+        special.intersection(str(label)) for label in labels
+    )
 
     def join(tags: Sequence[Any]) -> str:
-        if needs_json:
-            return json.dumps(tags, ensure_ascii=False)
-        return ";".join(map(str, tags))
+        return (
+            json.dumps(tags, ensure_ascii=False)
+            if needs_json
+            else between.join(map(str, tags))
+        )
 
-    for i, (names, rows) in enumerate(_row_blocks(blocks, labels, wide)):
-        if not wide:
+    for i, (names, rows) in enumerate(_row_blocks(blocks, labels, form)):
+        if form.layout == "tags":
             rows = [
                 [join(c) if isinstance(c, list) else c for c in row] for row in rows
             ]
-        file.write(csv_bytes(rows if i else [names, *rows], separator))
+        header = [names] if i == 0 and form.has_header else []
+        file.write(csv_bytes([*header, *rows], separator or form.separator))
         file.flush()
 
 
 def _write_json_lines(
-    file: BinaryIO, blocks: Iterable[Predictions], labels: Array, wide: bool
+    file: BinaryIO, blocks: Iterable[Predictions], labels: Array, form: Form
 ) -> None:
-    for names, rows in _row_blocks(blocks, labels, wide):
+    for names, rows in _row_blocks(blocks, labels, form):
         lines = (json.dumps(dict(zip(names, row, strict=True))) for row in rows)
         file.write("".join(f"{line}\n" for line in lines).encode())
         file.flush()
 
 
 def _write_parquet(
-    file: BinaryIO, blocks: Iterable[Predictions], labels: Array, wide: bool
+    file: BinaryIO, blocks: Iterable[Predictions], labels: Array, form: Form
 ) -> None:
     tag = pa.string() if isinstance(labels[0], str) else pa.int64()
-    kind = pa.int8() if wide else pa.list_(tag)
     writer = None
     try:
-        for names, rows in _row_blocks(blocks, labels, wide):
-            kinds = (pa.string() if isinstance(c, str) else kind for c in rows[0])
+        for names, rows in _row_blocks(blocks, labels, form):
+            columns = list(zip(*rows, strict=True)) or [()] * len(names)
+            kinds = (
+                _arrow_type(n, c, tag, form)
+                for n, c in zip(names, columns, strict=True)
+            )
             schema = pa.schema(zip(names, kinds, strict=True))
             writer = writer or pq.ParquetWriter(file, schema)
-            writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
+            writer.write_table(pa.table(columns, schema=schema))
     finally:
         if writer is not None:
             writer.close()
 
 
+def _arrow_type(name: str, cells: Sequence[Any], tag: Any, form: Form) -> Any:
+    """Name a column's type, which a block without any label would not show."""
+    if form.layout == "long":
+        kinds = {
+            form.tags or "label": tag,
+            "probability": pa.float64(),
+            "review": pa.int8(),
+        }
+        return kinds.get(name, pa.string())
+    if isinstance(cells[0], list):
+        return pa.list_(pa.float64() if name == "probabilities" else tag)
+    return {str: pa.string(), float: pa.float64(), int: pa.int8()}[type(cells[0])]
+
+
 def _write_npz(
-    file: BinaryIO, blocks: Iterable[Predictions], labels: Array, wide: bool
+    file: BinaryIO, blocks: Iterable[Predictions], labels: Array, form: Form
 ) -> None:
     """Write what `scipy.sparse.load_npz` reads, with the names and ids beside it."""
-    all_ids, selections, to_review = zip(*blocks, strict=True)
-    if to_review[0] is not None:
-        raise ValueError("an .npz file has no place for the labels to review. Use CSV.")
+    all_ids, selections, to_review, estimates = zip(*blocks, strict=True)
+    if to_review[0] is not None or estimates[0] is not None:
+        raise ValueError(
+            "an .npz file has no place for reviews or probabilities. Use CSV."
+        )
     matrix = stack_rows(list(selections))
     arrays = {name: getattr(matrix, name) for name in ("data", "indices", "indptr")}
     if labels.dtype == object:

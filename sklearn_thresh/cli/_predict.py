@@ -10,16 +10,29 @@ import numpy as np
 import scipy.sparse as sp
 from tqdm import tqdm
 
+from .._core.names import respelled
+from ..datasets import Form
+from ..datasets._tables import (
+    Columns,
+    Dataset,
+    Source,
+    conform,
+    named_by,
+    read_blocks,
+    read_dataset,
+    read_whole,
+)
 from ..io import atomic_write
+from ..meta import TriageThresholder, estimate
 from ._data import (
     as_input,
     check_outputs,
     load_model,
     progress,
     score_sources,
+    source_of,
     tell_notes,
 )
-from ._input import conform, named_by, read_blocks, read_together
 from ._output import Predictions, choose_writer
 
 
@@ -30,25 +43,31 @@ def run(args: Namespace) -> None:
     check_outputs(args, path)
     model, columns = load_model(args)
     sources = score_sources(args, columns)
+    form = _choose_form(args, columns)
     if model._needs_whole_batch or len(sources) > 1:
-        blocks = iter([read_together(*sources)])
+        first = read_dataset(sources[0], None, columns, sources[1:])
+        blocks: Iterator[Dataset] = iter(())
     else:
-        blocks = ([table] for table in read_blocks(sources[0]))
-    first, labels, n_rows = next(blocks), model.classes_, 0
-    columns = named_by(sources[0], first[0], columns)
-    if labels.dtype != object and len(columns.names or ()) == len(labels):
-        labels = np.array(columns.names, dtype=object)
+        first = next(blocks := _stream(sources[0], columns))
+    labels, n_rows = model.classes_, 0
+    if labels.dtype != object and len(first.names or ()) == len(labels):
+        labels = np.array(first.names, dtype=object)
+    if args.like and labels.dtype == object:
+        labels = np.array(respelled(list(map(str, labels)), form.labels), dtype=object)
 
     def predictions(bar: tqdm) -> Iterator[Predictions]:
         nonlocal n_rows
-        for tables in chain([first], blocks):
-            parts = [
-                conform(s, t, columns) for s, t in zip(sources, tables, strict=True)
-            ]
-            X = as_input(parts)
-            found = model.triage(X) if hasattr(model, "triage") else [model.predict(X)]
-            selection, *to_review = map(sp.csr_array, found)
-            yield Predictions(tables[0].ids, selection, *to_review)
+        for block in chain([first], blocks):
+            X = as_input(block.parts)
+            to_review = None
+            if isinstance(model, TriageThresholder):
+                selection, to_review = map(sp.csr_array, model.triage(X))
+            else:
+                selection = sp.csr_array(model.predict(X))
+            believed = (
+                estimate(model, model._align_scores(X)) if args.probabilities else None
+            )
+            yield Predictions(block.ids, selection, to_review, believed)
             n_rows += selection.shape[0]
             bar.update(selection.shape[0])
 
@@ -58,6 +77,26 @@ def run(args: Namespace) -> None:
         tqdm(unit=" rows", leave=False, disable=hidden) as bar,
         nullcontext(sys.stdout.buffer) if path is None else atomic_write(path) as file,
     ):
-        write(file, predictions(bar), labels, args.wide)
+        write(file, predictions(bar), labels, form)
     progress(args, f"Labelled {n_rows:,} rows.")
     tell_notes(args, *sources)
+
+
+def _stream(source: Source, columns: Columns) -> Iterator[Dataset]:
+    for table in read_blocks(source):
+        columns = named_by(source, table, columns)
+        if table.ids is not None:
+            source.note_ids()
+        yield Dataset([conform(source, table, columns)], None, columns.names, table.ids)
+
+
+def _choose_form(args: Namespace, columns: Columns) -> Form:
+    if args.like is None:
+        return Form("wide" if args.wide else "long" if args.long else "tags")
+    source = source_of(args, args.like, columns, is_truth=True)
+    source.n_known = columns.width
+    read_whole(source)
+    form = source.form
+    if not form.has_header:
+        form.ids = form.tags = None
+    return form

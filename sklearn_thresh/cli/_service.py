@@ -9,6 +9,7 @@ from .. import inspection
 from .._core.names import printable
 from .._core.params import check_number
 from ..base import BaseThresholder
+from ..datasets._tables import Dataset, read_dataset
 from ..io import export_onnx, load_thresholder
 from ._console import print_json, print_table, records
 from ._data import (
@@ -19,7 +20,6 @@ from ._data import (
     score_sources,
     tell_notes,
 )
-from ._input import conform, named_by, read_together
 from ._listing import show_cells
 from ._strategies import make_metric
 
@@ -31,16 +31,19 @@ def review(args: Namespace) -> None:
     """List the cells that it pays most to ask about."""
     check_number("-n", args.n, low=1, integer=True)
     check_outputs(args, args.output)
-    model, X, ids = _read(args)
+    model, X, dataset = _read(args)
     show_cells(
-        args, inspection.review_queue(model, X, args.n), ids, model.classes_.tolist()
+        args,
+        inspection.review_queue(model, X, args.n),
+        dataset,
+        model.classes_.tolist(),
     )
 
 
 def explain(args: Namespace) -> None:
     """Tell why one row got its labels."""
-    model, X, ids = _read(args)
-    n_rows = (X[0] if isinstance(X, list) else X).shape[0]
+    model, X, dataset = _read(args)
+    ids, n_rows = dataset.ids, dataset.X.shape[0]
     names = ids or [str(number) for number in range(1, n_rows + 1)]
     if args.row not in names:
         kind = "with the id" if ids else f"among 1 to {n_rows} numbered"
@@ -97,15 +100,13 @@ def export(args: Namespace) -> None:
     progress(args, f"Wrote {args.output}.")
 
 
-def _read(args: Namespace) -> tuple[BaseThresholder, Any, list[str] | None]:
+def _read(args: Namespace) -> tuple[BaseThresholder, Any, Dataset]:
     model, columns = load_model(args)
-    sources = score_sources(args, columns)
-    tables = read_together(*sources)
-    columns = named_by(sources[0], tables[0], columns)
-    if model.classes_.dtype != object and len(columns.names or ()) == len(
+    first, *others = score_sources(args, columns)
+    dataset = read_dataset(first, None, columns, others)
+    if model.classes_.dtype != object and len(dataset.names or ()) == len(
         model.classes_
     ):
-        model.classes_ = np.array(columns.names, dtype=object)
-    parts = [conform(s, t, columns) for s, t in zip(sources, tables, strict=True)]
-    tell_notes(args, *sources)
-    return model, as_input(parts), tables[0].ids
+        model.classes_ = np.array(dataset.names, dtype=object)
+    tell_notes(args, first, *others)
+    return model, as_input(dataset.parts), dataset

@@ -14,5 +14,7 @@ def run(args: Namespace) -> None:
     check_outputs(args, args.output)
     dataset = read_labelled(args)
     progress(args, "Judging each label by the other rows.")
-    table = suspect_labels(*fit_arguments(dataset), n=args.n, random_state=args.seed)
-    show_cells(args, table, dataset.ids, dataset.names)
+    table = suspect_labels(
+        *fit_arguments(dataset), n=args.n, groups=dataset.groups, random_state=args.seed
+    )
+    show_cells(args, table, dataset, dataset.names)

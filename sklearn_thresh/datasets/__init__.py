@@ -1,4 +1,4 @@
-"""Readers of multi-label dataset files, and synthetic scores."""
+"""Readers of multi-label datasets and of scores, and synthetic scores."""
 
 from ._arff import load_arff_file
 from ._fasttext import load_fasttext_file
@@ -15,8 +15,19 @@ from ._files import (
     number_lines,
     read_lines,
 )
+from ._form import SEPARATORS, Form
+from ._npz import checked_compressed, read_npz, reporting_damage
 from ._rows import SparseRows
+from ._score_files import align_scores, load_score_files
+from ._spreadsheet import csv_bytes, unescape
 from ._synthetic import make_label_scores
 from ._xmc import load_xmc_file, with_width
 
-__all__ = ["load_arff_file", "load_fasttext_file", "load_xmc_file", "make_label_scores"]
+__all__ = [
+    "align_scores",
+    "load_arff_file",
+    "load_fasttext_file",
+    "load_score_files",
+    "load_xmc_file",
+    "make_label_scores",
+]

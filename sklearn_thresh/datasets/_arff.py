@@ -49,6 +49,8 @@ def load_arff_file(
             The values of each nominal feature.
         strings : dict of list of str
             The string and date attributes, with None for a missing value.
+        sample_weight : ndarray of shape (n_samples,)
+            The weight in braces after each row, or 1.
 
     Raises
     ------
@@ -62,9 +64,11 @@ def load_arff_file(
         else:
             labels = _labels_by_name(path, labels_xml, attributes)
         dataset = _Dataset(path, attributes, labels)
-        for number, row in read_rows(path, lines, attributes):
+        weights = []
+        for number, row, weight in read_rows(path, lines, attributes):
             dataset.append(number, row)
-    return dataset.as_bunch()
+            weights.append(weight)
+    return Bunch(**dataset.as_bunch(), sample_weight=np.array(weights))
 
 
 def _labels_by_count(path: PathLike, relation: str, n_attributes: int) -> list[int]:

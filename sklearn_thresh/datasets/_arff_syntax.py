@@ -16,6 +16,8 @@ _BEFORE_COMMENT = re.compile(rf"(?:\\.|{_QUOTED}|[^%])*+")
 _KEYWORD = re.compile(r"@(relation|attribute|data)(?:\s+|$)", re.IGNORECASE)
 _NAME = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*(.+)")
 _CATEGORY = re.compile(rf"\s*+({_QUOTED}|[^,]*+)\s*+(?:,|$)")
+_TOKEN = re.compile(rf"{_QUOTED}|[^\s,]++")
+_WEIGHT = re.compile(r"\{\s*(\d*\.?\d+(?:[eE][+-]?\d+)?)\s*\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _FAULTS = {
     "BadNumericalValue": "a numeric attribute's value is not a number",
@@ -61,8 +63,8 @@ def read_header(path: PathLike, lines: Iterator[Line]) -> tuple[str, list[Attrib
 
 def read_rows(
     path: PathLike, lines: Iterator[Line], attributes: list[Attribute]
-) -> Iterator[tuple[int, Iterable[tuple[int, Any]]]]:
-    """Yield each row's line number and the (column, value) pairs that it spells out.
+) -> Iterator[tuple[int, Iterable[tuple[int, Any]], float]]:
+    """Yield each row's line number, its (column, value) pairs, and its weight.
 
     A value is a float, a string, or None where it is missing.
     """
@@ -82,7 +84,12 @@ def read_rows(
         for kind in (arff.DENSE_GEN, arff.LOD_GEN)
     )
     for number, line in _without_comments(lines):
-        feed.append(line)
+        weight = 1.0
+        if line.endswith("}") and (
+            found := _WEIGHT.search(line, max(len(line) - 60, 1))
+        ):
+            line, weight = line[: found.start()].rstrip(", \t"), float(found[1])
+        feed.append(_with_commas(line, len(attributes)))
         try:
             row = next(sparse).items() if line[0] == "{" else enumerate(next(dense))
         # liac-arff lets errors of the csv module and of its own escapes through.
@@ -90,7 +97,24 @@ def read_rows(
             fault = _FAULTS.get(type(error).__name__, "this is not an ARFF row")
             problem = f"{fault.format(len(attributes))}: {excerpt(line)}."
             raise file_error(path, problem, number) from error
-        yield number, row
+        yield number, row, weight
+
+
+def _with_commas(line: str, n_attributes: int) -> str:
+    """Put commas between values that only spaces part, as Weka allows."""
+    if line[0] == "{":
+        tokens = [] if "," in line else _TOKEN.findall(line[1:].removesuffix("}"))
+        if len(tokens) <= 2 or len(tokens) % 2 or not line.endswith("}"):
+            return line
+        return (
+            "{"
+            + ",".join(map(" ".join, zip(tokens[::2], tokens[1::2], strict=True)))
+            + "}"
+        )
+    if line.count(",") >= n_attributes - 1 and "'" not in line and '"' not in line:
+        return line
+    tokens = _TOKEN.findall(line)
+    return ",".join(tokens) if len(tokens) == n_attributes else line
 
 
 def _without_comments(lines: Iterator[Line]) -> Iterator[Line]:

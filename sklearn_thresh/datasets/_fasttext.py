@@ -13,8 +13,9 @@ from .._core.output import format_output
 from .._core.targets import check_indicator
 from ._files import PathLike, excerpt, file_error, read_lines
 
-# fastText splits at ASCII white space only, unlike str.split.
-_WORD = re.compile(r"\S+", re.ASCII)
+# fastText splits at ASCII white space only, unlike str.split. It ends a line only at a
+# line feed, so a lone carriage return is a space.
+WORD = re.compile(r"\S+", re.ASCII)
 
 
 def load_fasttext_file(
@@ -52,11 +53,11 @@ def load_fasttext_file(
         target_names : ndarray of str of shape (n_labels,)
             The labels without their prefix.
     """
-    if not isinstance(prefix, str) or not _WORD.fullmatch(prefix):
+    if not isinstance(prefix, str) or not WORD.fullmatch(prefix):
         raise ValueError(f"prefix must be text without spaces; got {prefix!r}.")
     texts, tags = [], []
-    for number, line in read_lines(path, encoding):
-        if words := _WORD.findall(line):
+    for number, line in read_lines(path, encoding, newline="\n"):
+        if words := WORD.findall(line):
             texts.append(" ".join(w for w in words if not w.startswith(prefix)))
             tags.append({w[len(prefix) :] for w in words if w.startswith(prefix)})
             for tag in tags[-1]:

@@ -60,12 +60,14 @@ def check_expansion(path: PathLike, expanded: int, compressed: int) -> None:
         )
 
 
-def read_lines(path: PathLike, encoding: str) -> Generator[Line, None, None]:
+def read_lines(
+    path: PathLike, encoding: str, newline: str | None = None
+) -> Generator[Line, None, None]:
     """Yield the numbered lines of a plain or compressed file, without line ends."""
     opener = DECOMPRESSORS.get(Path(path).suffix.lower())
     if opener is not None:
         _check_compressed(path, opener)
-    with (opener or open)(path, "rt", encoding=encoding) as file:
+    with (opener or open)(path, "rt", encoding=encoding, newline=newline) as file:
         yield from number_lines(file, path)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.typing import MatrixLike
-from ..io import atomic_write, checked_compressed, reporting_damage
+from ..datasets import checked_compressed, reporting_damage
+from ..io import atomic_write
 
 SUFFIXES = (".npy", ".npz", ".parquet")
 

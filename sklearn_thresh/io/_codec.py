@@ -13,6 +13,7 @@ from sklearn import model_selection as sklearn_splitters
 from .. import calibration, context, cuts, meta, metrics, neural
 from .._core.estimator import ScoreEstimator
 from .._core.typing import Array
+from ..datasets import checked_compressed
 from ..metrics import Objective
 from ..model_selection import MultiLabelStratifiedKFold
 
@@ -234,11 +235,3 @@ class Decoder:
             # Files and pickles share one way of bringing old state up to date.
             instance.__setstate__(vars(instance) | {"_format_version": self._version})
         return instance
-
-
-def checked_compressed(matrix: Any) -> Any:
-    """Refuse a CSR or CSC matrix whose indices would send SciPy out of bounds."""
-    if (np.diff(matrix.indptr) < 0).any():
-        raise ValueError("a sparse matrix's index pointers decrease")
-    matrix.check_format(full_check=True)
-    return matrix

@@ -8,10 +8,9 @@ import numpy as np
 
 from .._core.typing import Array
 from ..base import BaseThresholder
-from ..datasets import PathLike
+from ..datasets import PathLike, csv_bytes
 from ..meta import deciding_model, label_thresholds
 from ._atomic import atomic_write
-from ._spreadsheet import csv_bytes
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json")
 

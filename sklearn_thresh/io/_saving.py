@@ -14,11 +14,10 @@ from .._core.sparse import make_csr
 from .._core.typing import Array
 from .._version import __version__
 from ..base import BaseThresholder
-from ..datasets import PathLike, check_count, file_error
+from ..datasets import PathLike, check_count, file_error, read_npz, reporting_damage
 from ._atomic import atomic_write
 from ._codec import Decoder, Encoder, UnknownName, is_savable, json_array
 from ._export import TABLE_SUFFIXES
-from ._npz import read_npz, reporting_damage
 from ._table import load_table
 
 FORMAT = "sklearn-thresh"

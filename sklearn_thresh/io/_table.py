@@ -12,8 +12,15 @@ import scipy.sparse as sp
 
 from .._core.names import with_names
 from ..cuts import CSCut
-from ..datasets import Line, PathLike, check_count, excerpt, file_error, read_lines
-from ._spreadsheet import unescape
+from ..datasets import (
+    Line,
+    PathLike,
+    check_count,
+    excerpt,
+    file_error,
+    read_lines,
+    unescape,
+)
 
 _HEADER = re.compile(r'\W*?label"? *([,;\t])[ "]*threshold\b', re.IGNORECASE)
 

@@ -17,6 +17,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core.examples import Examples, row_blocks
@@ -120,6 +121,24 @@ class BaseLabelSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator,
         X = self._new_features(X)
         self._check_dense_labels(X)
         return self._as_proba([self._marginals(X[rows]) for rows in self._blocks(X)])
+
+    @available_if(lambda model: model._form != "binary" and model._n_labels == 2)
+    def decision_function(self, X: MatrixLike) -> Array:
+        """Give each label's probability less one half. Only for exactly two labels.
+
+        scikit-learn's ranking scorers take two labels for two classes, and would drop
+        a column of `predict_proba`. They try this method first, and leave it whole.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+        """
+        return self.predict_proba(X) - 0.5
 
     def score(
         self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None

@@ -13,7 +13,7 @@ from sklearn.utils import get_tags
 
 from .._core.examples import Examples
 from .._core.output import check_dense_size
-from .._core.responses import final_estimator, is_search
+from .._core.responses import final_estimator, is_search, is_stack
 from .._core.targets import refuse_unknown
 from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike
@@ -64,7 +64,12 @@ def refuse_single_label_model(estimator: Any, n_labels: int) -> None:
     if n_labels == 1 or not type(final).__module__.startswith("sklearn."):
         return
     tags = get_tags(final)
-    if tags.classifier_tags is None or isinstance(final, PER_LABEL_MODELS):
+    # A stack takes several labels if its members do, though its tags do not say so.
+    if (
+        tags.classifier_tags is None
+        or isinstance(final, PER_LABEL_MODELS)
+        or is_stack(final)
+    ):
         return
     if not (tags.classifier_tags.multi_label or tags.target_tags.multi_output):
         raise ValueError(

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core.examples import Examples, count_rows
 from .._core.fitting import atomic_fit
-from .._core.names import column_names
+from .._core.names import column_names, warn_of_row_order
 from .._core.output import format_output, stack_rows
 from .._core.params import check_option
 from .._core.targets import (
@@ -161,6 +161,7 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
     def _check_examples(
         self, X: MatrixLike, y: MatrixLike, weight: MatrixLike, groups: MatrixLike
     ) -> Examples:
+        warn_of_row_order(X, y)
         X = self._check_features(X, reset=True)
         truth = y if isinstance(y, Truth) else check_truth(y)
         n_rows = truth.n_samples
@@ -198,11 +199,15 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
         if not folds:
             return np.arange(1), self._score(data.X)
         # A generator of folds cannot be cloned, and a fold's model needs none.
-        unfitted = clone(copy(self).set_params(cv=None))
+        unfitted = self._for_folds(clone(copy(self).set_params(cv=None)))
         blocks = map_folds(partial(_score_fold, unfitted, data), folds, self.n_jobs)
         rows = np.concatenate([test for _, test in folds])
         order = np.argsort(rows, kind="stable")
         return rows[order], stack_scores(blocks)[order]
+
+    def _for_folds(self, unfitted: Self) -> Self:
+        """Adapt the clone that is fitted on each fold, now that this one is fitted."""
+        return unfitted
 
     def _new_scores(self, X: MatrixLike) -> MatrixLike:
         check_is_fitted(self)

@@ -1,6 +1,7 @@
 """Any multi-label model as a scorer."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -22,6 +23,7 @@ from .._core.responses import (
     copy_feature_attributes,
     final_estimator,
     find_response_method,
+    is_search,
     read_scores,
 )
 from .._core.routing import estimator_params, estimator_router
@@ -223,6 +225,11 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
         else:
             constant, present = _constant_labels(data)
             self._fit_estimator(data, constant)
+            if self.estimator_ is not None:
+                # A search may have chosen a model that has other methods.
+                self.response_method_ = find_response_method(
+                    self.estimator_, self.response_method
+                )
         low, high = 0, 1
         if len(constant) and self.response_method_ == "decision_function":
             margins = self._probe(data.X)
@@ -244,6 +251,16 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
         if self._is_frozen:
             return np.arange(data.y.shape[0]), self._score(data.X)
         return super()._held_out_scores(data)
+
+    def _for_folds(self, unfitted: Self) -> Self:
+        # A fold's search could choose margins, where this one gives probabilities.
+        search: Any = self.estimator_
+        if is_search(search) and len(_response_methods(search)) > 1:
+            best = clone(search.estimator).set_params(
+                **clone(search.best_params_, safe=False)
+            )
+            return unfitted.set_params(estimator=best)
+        return unfitted
 
     def _respond(self, X: MatrixLike) -> MatrixLike:
         if self.estimator_ is None:
@@ -290,3 +307,16 @@ def _constant_labels(data: Examples) -> tuple[Array, Array]:
     counts = truth.positives
     constant = np.flatnonzero((counts == 0) | (counts == truth.label_totals))
     return constant, counts[constant] > 0
+
+
+def _response_methods(search: Any) -> set[str]:
+    """Return the methods that would give the scores of a fitted search's candidates."""
+    found = set()
+    for params in search.cv_results_["params"]:
+        with suppress(ValueError):
+            found.add(
+                find_response_method(
+                    clone(search.estimator).set_params(**clone(params, safe=False))
+                )
+            )
+    return found

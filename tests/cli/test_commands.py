@@ -26,8 +26,8 @@ from sklearn_thresh import (
     load_thresholder,
     save_thresholder,
 )
-from sklearn_thresh.cli._input import delimited
 from sklearn_thresh.datasets._files import in_blocks
+from sklearn_thresh.datasets._tables import delimited
 from sklearn_thresh.model_selection import compare_thresholders
 
 FIT = "fit scores.csv labels.csv -o model.npz"

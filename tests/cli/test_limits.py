@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sklearn_thresh import SCut, save_thresholder
-from sklearn_thresh.cli._input import source
+from sklearn_thresh.datasets._tables import source
 
 CAPPED = """
 import resource, sys

@@ -155,3 +155,19 @@ def test_published_labels_equal_the_prepared_matrices(shared, name, file):
 def test_published_multi_class_targets_are_refused(shared):
     with pytest.raises(ValueError, match="'c-class' is not binary"):
         load_arff_file(shared / "formats" / "solar_flare.arff")
+
+
+def test_weights_and_spaces_as_weka_reads_them(tmp_path):
+    header = "@relation 'r: -C 1'\n@attribute a {0,1}\n@attribute x numeric\n"
+    rows = "1,0.5,'p q',{2}\n1 0.5\t'p q'\n"
+    rows += "{0 1, 1 0.5, 2 'p q'}, {0.5}\n{0 1 1 0.5 2 'p q'}\n"
+    (path := tmp_path / "r.arff").write_text(
+        f"{header}@attribute s string\n@data\n{rows}"
+    )
+    found = load_arff_file(path)
+    assert found.sample_weight.tolist() == [2, 1, 0.5, 1]
+    assert (found.target.sum(), found.data.sum(), found.strings) == (
+        4,
+        2,
+        {"s": ["p q"] * 4},
+    )

@@ -97,3 +97,16 @@ def test_published_files(shared):
     yeast, (X, labels) = load_xmc_file(path), load_svmlight_file(path, multilabel=True)
     assert_array_equal(yeast.data.toarray(), X.toarray())
     assert [tuple(row) for row in yeast.target.tolil().rows] == labels
+
+
+def test_a_test_file_does_not_shift_in_silence(tmp_path):
+    (train := tmp_path / "train").write_text("0 0:1 2:5\n1 1:1\n")
+    (test := tmp_path / "test").write_text("0 2:5\n")
+    zero_based = load_xmc_file(train).zero_based
+    found = load_xmc_file(test, n_features=3, zero_based=zero_based)
+    assert found.data.toarray().tolist() == [[0, 0, 5]]
+    with pytest.raises(ValueError, match="zero_based"):
+        load_xmc_file(test, n_features=3)
+    test.write_text("0 1:5\n")
+    with pytest.warns(UserWarning, match="zero_based"):
+        load_xmc_file(test, n_features=3)

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from sklearn_thresh import CSCut, DSCut, SCut
+from sklearn_thresh.datasets._spreadsheet import escape, unescape
 from sklearn_thresh.io import export_thresholds
-from sklearn_thresh.io._spreadsheet import escape, unescape
 
 NAMES = ["=1+1", "<b>", "a,b", "-5", "é"]
 

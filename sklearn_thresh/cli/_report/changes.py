@@ -38,7 +38,7 @@ def suspects(run: Comparison) -> list[tuple]:
     """List the truth's likeliest errors: row, label, whether given, probability."""
     table = find_suspects(run.data, _N_LISTED, 0.1, run.seed)
     return [
-        (run.row_name(row), run.labels[label], given, probability)
+        (run.row_name(row), run.row_text(row), run.labels[label], given, probability)
         for row, label, given, probability in zip(*table.values(), strict=True)
     ]
 
@@ -73,6 +73,7 @@ def row_changes(run: Comparison) -> dict[str, Any]:
     return {
         "totals": {kind: (m.sum(), (m & right).sum()) for kind, m in kinds.items()},
         "rows": [
-            (run.row_name(i), [tags(i, m) for m in kinds.values()]) for i in shown
+            (run.row_name(i), run.row_text(i), [tags(i, m) for m in kinds.values()])
+            for i in shown
         ],
     }

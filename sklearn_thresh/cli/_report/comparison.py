@@ -26,6 +26,11 @@ class Comparison(NamedTuple):
     predictions: list[sp.csr_array]
     strategies: dict[str, BaseThresholder]
     seed: int
+    texts: list[str] | None
+
+    def row_text(self, row: int) -> str:
+        text = " ".join(self.texts[row].split()) if self.texts else ""
+        return text if len(text) <= 160 else text[:159] + "\u2026"
 
     def row_name(self, row: int) -> str | int:
         return self.ids[row] if self.ids else row + 1

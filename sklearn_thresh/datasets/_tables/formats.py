@@ -1,7 +1,7 @@
 """Any supported file as a stream of tables."""
 
 import io
-import json
+import os
 import re
 import sys
 from collections.abc import Generator, Iterator
@@ -10,34 +10,28 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 
 from ..._core.sparse import canonical_csr, dense_entries, keep_entries
-from ...datasets import (
+from .. import _xmc
+from .._files import (
     DECOMPRESSORS,
     Line,
-    _xmc,
     check_count,
-    excerpt,
-    in_blocks,
     number_lines,
     read_lines,
 )
 from .arrays import checked_table, read_archive, read_npy
 from .delimited import peek, read_delimited
+from .fasttext import fasttext_frames, is_fasttext
 from .frames import read_frames
-from .parquet import read_parquet
+from .objects import read_object
+from .records import json_document, json_lines
 from .source import ABSENT, Source, Table
 
 _XMC_HEADER = re.compile(r"\s*[1-9]\d*(?: +\d+){1,2}\s*")
 _XMC_ROW = re.compile(r"\s*+(?:[\d,]++\s++)?(?:\d++:\S++\s*+)++")
-_BINARY_READERS = {
-    ".npy": read_npy,
-    ".npz": read_archive,
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-}
+_BINARY_READERS = {".npy": read_npy, ".npz": read_archive}
 _UNREADABLE = (".xlsx", ".xls", ".ods", ".pkl", ".pt", ".zip", ".feather", ".h5")
 
 
@@ -95,10 +89,19 @@ def _named(source: Source, table: Table) -> Table:
 
 
 def _blocks(source: Source) -> Iterator[Table]:
+    if source.content is not None:
+        yield from read_object(source)
+        return
     path = Path(source.path.lower())
     suffix = (path.with_suffix("") if path.suffix in DECOMPRESSORS else path).suffix
     if suffix in _UNREADABLE:
         raise source.error(f"{suffix} files cannot be read. Save it as CSV or Parquet.")
+    if path.suffix in (".parquet", ".pq"):
+        from .parquet import read_parquet
+
+        source.unit = "row"
+        yield from read_parquet(source)
+        return
     if path.suffix in _BINARY_READERS:
         source.unit = "row"
         yield from _BINARY_READERS[path.suffix](source)
@@ -108,15 +111,17 @@ def _blocks(source: Source) -> Iterator[Table]:
         sample = [line for line in sample if line[1].strip()]
         first = sample[0][1].lstrip() if sample else ""
         is_table = suffix in (".csv", ".tsv")
-        if first.rstrip() in ("[", "{") or (suffix == ".json" and len(sample) == 1):
-            raise source.error(
-                "this is one JSON document. Save it as .jsonl, with a row on each "
-                "line; in pandas, to_json(path, orient='records', lines=True)."
-            )
-        if suffix in (".jsonl", ".ndjson", ".json") or (
-            not is_table and first.startswith(("{", "["))
-        ):
-            yield from read_frames(source, _json_frames(source, lines))
+        is_json = suffix in (".jsonl", ".ndjson", ".json")
+        if is_json or (not is_table and first.startswith(("{", "["))):
+            is_single = suffix == ".json" and len(sample) == 1
+            is_open = first.rstrip().endswith(tuple("[{,")) and suffix != ".jsonl"
+            read = json_document if is_single or is_open else json_lines
+            yield from read_frames(source, read(source, lines))
+        elif not is_table and is_fasttext(first):
+            if os.path.isfile(source.path):
+                # A pipe cannot be read again, with fastText's own line ends.
+                lines = read_lines(source.path, source.options.encoding, "\n")
+            yield from read_frames(source, fasttext_frames(source, lines))
         elif not is_table and _is_xmc(source, sample):
             yield from _read_xmc(source, lines)
         else:
@@ -150,46 +155,3 @@ def _read_xmc(source: Source, lines: Iterator[Line]) -> Iterator[Table]:
         matrix = block.data if use_pairs else block.target
         table = checked_table(source, matrix, np.array(block.lines))
         yield table._replace(listed=sizes.n_rows is None)
-
-
-def _json_frames(source: Source, lines: Iterator[Line]) -> Iterator[pd.DataFrame]:
-    key = "scores" if source.holds_scores else "labels"
-    for block in in_blocks((line for line in lines if line[1].strip()), 2**21):
-        rows = [_parse_json(source, *line) for line in block]
-        records = [row if isinstance(row, dict) else {key: row} for row in rows]
-        if len(set().union(*records)) * len(records) > 2**25:
-            problem = f'too many different keys. Put each row\'s labels in "{key}".'
-            raise source.error(problem, block[0][0])
-        if source.means_unknown(ABSENT):
-            flat = (
-                k
-                for row in records
-                for k, v in row.items()
-                if isinstance(v, int | float)
-            )
-            absent = dict.fromkeys(flat, ABSENT)
-            records = [
-                row | {k: ABSENT for k in absent if k not in row} for row in records
-            ]
-        yield pd.DataFrame(records, index=[n for n, _ in block], dtype=object)
-
-
-def _parse_json(source: Source, number: int, text: str) -> dict | list:
-    try:
-        row = json.loads(text, object_pairs_hook=_distinct_keys)
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", str(error))
-    else:
-        if isinstance(row, dict | list):
-            return row
-        cause = "Expecting { or ["
-    raise source.error(
-        f"expected one JSON object on each line; got {excerpt(text)} ({cause}).", number
-    )
-
-
-def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record = dict(pairs)
-    if len(record) < len(pairs):
-        raise ValueError("a key occurs twice")
-    return record

@@ -1,18 +1,22 @@
 """Cells that hold a whole row: tags, a list of scores, or scores by name."""
 
+import ast
+import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._core.sparse import with_data
-from ...datasets import SparseRows, excerpt
+from .._files import excerpt
+from .._rows import SparseRows
 from .cells import CellReader, parse_numbers
 from .source import BLANK, UNDECIDED, Source, Table, clean_name
-from .tags import find_separator, split_tags
+from .tags import find_separator, split_tags, without_wrapping
 
-CONTAINERS = (list, tuple, dict, np.ndarray)
+CONTAINERS = (list, tuple, set, frozenset, dict, np.ndarray)
 
 
 def read_packed(reader: CellReader, cells: pd.Series, keys: pd.Series | None) -> Table:
@@ -28,7 +32,10 @@ def read_packed(reader: CellReader, cells: pd.Series, keys: pd.Series | None) ->
     found: list[tuple[Any, Any, str]] = []
     rows, unlisted = SparseRows(), np.zeros(len(cells))
     separator = find_separator(source, cells)
+    source.form.layout, source.form.tags = "tags", str(cells.name)
+    source.form.tag_separator = source.form.tag_separator or separator
     for i, (place, cell) in enumerate(cells.items()):
+        cell = cell if source.holds_scores else without_wrapping(cell)
         if _is_unjudged(source, cell):
             cell, unlisted[i] = [], np.nan
         elif isinstance(cell, dict):
@@ -56,6 +63,23 @@ def _is_unjudged(source: Source, cell: Any) -> bool:
     if isinstance(cell, CONTAINERS) or not source.options.unknown:
         return False
     return source.means_unknown(BLANK if is_blank(cell) else cell)
+
+
+def unpack_text(cells: pd.Series) -> pd.Series:
+    """Read lists and dicts of scores that a CSV file holds as JSON, or as Python's."""
+
+    def unpack(cell: Any) -> Any:
+        for parse in json.loads, ast.literal_eval:
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+                return parse(cell)
+        return cell
+
+    first = cells.iloc[0]
+    return (
+        cells.map(unpack)
+        if isinstance(first, str) and first[:1] in tuple("[{")
+        else cells
+    )
 
 
 def is_blank(cell: Any) -> bool:

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...datasets import check_count, check_expansion
+from .._files import check_count, check_expansion
 from .frames import read_frames
 from .source import Source, Table
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from ..._core.containers import are_complementary
 from ..._core.names import name_some
 from ..._core.sparse import canonical_csr, segment_ids
 from ..._core.typing import Array
-from ...datasets import check_count, check_expansion
-from ...io import checked_compressed, read_npz, reporting_damage
+from .._files import check_count, check_expansion
+from .._npz import checked_compressed, read_npz, reporting_damage
 from .cells import CellReader
 from .source import Source, Table, clean_name
 
@@ -46,7 +47,8 @@ def read_archive(source: Source) -> Iterator[Table]:
     )
     if names is not None and len(set(names)) < len(names):
         raise source.error("label_names holds a name more than once.")
-    yield checked_table(source, matrix, 1)._replace(names=names, ids=ids)
+    source.form.ids, keys = ("ids", {"ids": ids}) if ids else (None, {})
+    yield checked_table(source, matrix, 1)._replace(names=names, ids=ids, keys=keys)
 
 
 def checked_table(source: Source, matrix: Any, places: int | Array) -> Table:
@@ -68,7 +70,8 @@ def checked_table(source: Source, matrix: Any, places: int | Array) -> Table:
     return Table(matrix, rows)
 
 
-def _check_shape(source: Source, shape: tuple[int, ...], dtype: np.dtype) -> None:
+def check_shape(source: Source, shape: tuple[int, ...], dtype: np.dtype) -> None:
+    """Refuse anything but a matrix of numbers within the limits."""
     if len(shape) != 2 or min(shape) < 1 or dtype.kind not in "biuf":
         raise source.error(
             f"expected numbers of shape (rows, labels); got {dtype} of shape {shape}."
@@ -79,7 +82,13 @@ def _check_shape(source: Source, shape: tuple[int, ...], dtype: np.dtype) -> Non
 
 def _as_matrix(source: Source, array: Array) -> Array:
     matrix = array.reshape(-1, 1) if array.ndim == 1 else array
-    _check_shape(source, matrix.shape, matrix.dtype)
+    if (
+        source.holds_scores
+        and matrix.shape[2:] == (2,)
+        and are_complementary(matrix[:1000])
+    ):
+        matrix = matrix[:, :, 1]
+    check_shape(source, matrix.shape, matrix.dtype)
     return matrix
 
 
@@ -97,7 +106,7 @@ def _dense(source: Source, arrays: dict[str, Array]) -> Array:
 def _sparse(source: Source, arrays: dict[str, Array]) -> sp.csr_array:
     """Build what `scipy.sparse.save_npz` stored, once its shape has been checked."""
     shape, data = tuple(arrays["shape"].tolist()), arrays["data"]
-    _check_shape(source, shape, data.dtype)
+    check_shape(source, shape, data.dtype)
     # Unlike CSR, the other forms may declare any number of empty rows at no cost.
     check_expansion(source.path, 4 * shape[0], os.path.getsize(source.path))
     kind = str(arrays["format"].astype(str))

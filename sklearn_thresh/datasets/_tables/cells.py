@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..._core.typing import Array
-from ...datasets import excerpt
+from .._files import excerpt
 from .source import BLANK, Source
 
 _NUMBER = re.compile(r"([+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[+-]?\d+)?)\s*(%?)")

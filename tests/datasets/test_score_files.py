@@ -10,7 +10,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_thresh.cli._input import (
+from sklearn_thresh.datasets._tables import (
     Columns,
     ReadOptions,
     Source,
@@ -242,7 +242,7 @@ def test_what_counts_as_ids(write, text, names, ids):
         (SCORES.replace("b c", " a"), r"\['a'\] occur more than once"),
         (SCORES.replace("b c", ""), "line 2: column 3 has a value, but no name"),
         (SCORES.replace("d3", "d1"), "line 4: the id 'd1' is also on line 2"),
-        (SCORES.replace("d3", "d4"), "line 4: the id 'd4' is not in l.csv"),
+        (SCORES.replace("d3", "d4"), "line 4: the id 'd3' is not in s.txt"),
         (SCORES.replace("d3", ""), "line 4, column 'id': the row has no id"),
         ("a,b c,é\n0.5,0,0\n", "l.csv: it has 3 rows, but s.txt has 1"),
         (SCORES.replace("é", "z"), r"l.csv: it lacks the labels \['z'\]"),
@@ -251,7 +251,7 @@ def test_what_counts_as_ids(write, text, names, ids):
         (SCORES + "Total,2,1.375,1.25\n", "line 5: this row sums up the others"),
         (SCORES + "Mean,0.67,0.46,0.42\n", "line 5: this row sums up the others"),
         (SEMICOLONS.replace("1.5", "1,500.5"), "line 3, .* separators of thousands"),
-        ('[\n  {"a": 1}\n]\n', "one JSON document"),
+        ('[\n  {"a": 1},\n]\n', "line [23]: this is not JSON"),
         ('{"a": 1}\n\n{"a": \n', "line 3: expected one JSON object"),
         ('{"a": 1, "a": 2}\n', "line 1: .*a key occurs twice"),
         ('{"scores": [1, 2]}\n{"scores": [1]}\n', "line 1: .* equal length"),
@@ -269,7 +269,7 @@ def test_faults_in_scores(write, text, message):
     ("text", "message"),
     [
         (SCORES, "line 2, column 'a': 0.5 is not 0 or 1.* swapped"),
-        (LABELS.replace("d3,0", "d3,-1"), "line 4, column 'a': -1 is not 0 or 1"),
+        (LABELS.replace("d3,0", "d3,-1"), "line 4, column 'a': '-1' is not 0 or 1"),
         ("id,tags\nd1,\nd2,\nd3,\n", "no row has a label"),
         (LABELS + "d4,0,0,0\n", "l.txt, line 5: the id 'd4' is not in s.csv"),
         ("id,tags\nd1,a\nd2,a;z\nd3,\n", r"line 3: s.csv has no labels \['z'\]"),
@@ -369,3 +369,17 @@ def test_labels_may_first_appear_in_a_later_block(write):
     assert dataset.names == ["a", "b", "c"]
     assert dataset.X[[0, -1]].toarray().tolist() == [[0, 0.5, 0], [0.25, 0, 0]]
     assert dataset.y[[0, -1]].toarray().tolist() == [[0, 0, 0], [1, 0, 1]]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def write():
+    def write(name, text, encoding="utf-8"):
+        Path(name).write_bytes(text.encode(encoding))
+        return name
+
+    return write

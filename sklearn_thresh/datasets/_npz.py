@@ -8,12 +8,13 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 
 from .._core.typing import Array
-from ..datasets import FileError, PathLike, check_expansion, file_error
+from ._files import FileError, PathLike, check_expansion, file_error
 
 # What zipfile, NumPy, SciPy and json raise for input that is not what it should be.
 _DAMAGE = (
@@ -79,3 +80,11 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
             raise ValueError(f"{name} does not hold the shape {shape} that it declares")
         file.seek(0)
         return np.asarray(npy.read_array(file, allow_pickle=False))
+
+
+def checked_compressed(matrix: Any) -> Any:
+    """Refuse a CSR or CSC matrix whose indices would send SciPy out of bounds."""
+    if (np.diff(matrix.indptr) < 0).any():
+        raise ValueError("a sparse matrix's index pointers decrease")
+    matrix.check_format(full_check=True)
+    return matrix

@@ -1,0 +1,234 @@
+"""Which rows of two files belong together."""
+
+import warnings
+from collections.abc import Mapping
+from itertools import product
+from pathlib import PurePosixPath
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..._core.sparse import as_indicator, canonical_csr
+from ..._core.typing import Array
+from .._files import excerpt
+from .source import Source, Table, clean_name
+
+
+def merge_pairs(source: Source, table: Table) -> Table:
+    """Join the lines of a file of labels that has one for each of a row's tags."""
+    ids, matrix = table.ids, table.matrix
+    if source.holds_scores or not (ids and table.listed and sp.issparse(matrix)):
+        return table
+    is_stated = source.options.layout == "long"
+    if not is_stated and (
+        len(set(ids)) == len(ids) or np.diff(sp.csr_array(matrix).indptr).max() > 1
+    ):
+        return table
+    position = {each: row for row, each in enumerate(dict.fromkeys(ids))}
+    rows = np.array([position[each] for each in ids])
+    joins = sp.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))))
+    source.form.layout = "long"
+    source.note("the lines of an id make one row")
+    merged = take_rows(table, np.unique(rows, return_index=True)[1])
+    return merged._replace(
+        matrix=as_indicator(canonical_csr(joins @ matrix)).astype(np.float32)
+    )
+
+
+def take_rows(table: Table, rows: Array) -> Table:
+    """Return some rows. Position -1 stands for a row that lists nothing."""
+
+    def pick(cells: list[str]) -> list[str]:
+        return [cells[row] if row >= 0 else "" for row in rows.tolist()]
+
+    matrix, unlisted = table.matrix, table.unlisted
+    if (rows < 0).any():
+        matrix = sp.vstack(
+            [
+                sp.csr_array(matrix),
+                sp.csr_array((1, matrix.shape[1]), dtype=matrix.dtype),
+            ],
+            "csr",
+        )
+        unlisted = None if unlisted is None else np.append(unlisted, 0)
+    return table._replace(
+        matrix=matrix[rows],
+        places=table.places[rows],
+        ids=table.ids and pick(table.ids),
+        unlisted=None if unlisted is None else unlisted[rows],
+        keys={name: pick(cells) for name, cells in table.keys.items()},
+        extras={name: pick(cells) for name, cells in table.extras.items()},
+    )
+
+
+def join_rows(
+    sources: list[Source], tables: list[Table], *, has_truth: bool
+) -> list[Table]:
+    """Give all tables the same rows, in the order of the first. Truth comes last."""
+    joined = tables[:1]
+    for source, table in zip(sources[1:], tables[1:], strict=True):
+        is_truth = has_truth and source is sources[-1]
+        names = _id_columns(sources[0], joined[0], source, table)
+        if names is None:
+            _check_counts(sources[0], joined[0], source, table)
+            joined.append(table)
+            continue
+        left, right = joined[0].keys[names[0]], table.keys[names[1]]
+        sources[0].form.ids, source.form.ids = names
+        pair = joined[0]._replace(ids=left), table._replace(ids=right)
+        ids, ours, theirs = _shared_rows(sources[0], pair[0], source, pair[1], is_truth)
+        joined = [*(take_rows(each, ours) for each in joined), take_rows(table, theirs)]
+        _check_other_ids(sources[0], joined[0], source, joined[-1])
+        joined[0] = joined[0]._replace(ids=ids, keys={**joined[0].keys, names[0]: ids})
+    for source, table in zip(sources, joined, strict=True):
+        if table.ids is not None:
+            source.note_ids()
+    return joined
+
+
+def _id_columns(
+    first: Source, left: Table, second: Source, right: Table
+) -> tuple[str, str] | None:
+    """Return the likeliest two columns that hold the same ids, or None for position."""
+    if not (left.keys and right.keys):
+        return None
+    pairs = list(product(left.keys, right.keys))
+    # Row numbers agree in any two files, whatever their order.
+    pairs.sort(key=lambda p: _is_index(p[0], left) or _is_index(p[1], right))
+    for ours, theirs in pairs:
+        a, b = set(left.keys[ours]), set(right.keys[theirs])
+        is_main = (ours, theirs) == (first.form.ids, second.form.ids)
+        are_distinct = len(a) == len(left.places) and len(b) == len(right.places)
+        # Any two columns of numbers have some in common.
+        is_telling = is_main or ours == theirs or not all(map(str.isdigit, a))
+        if (
+            (is_main or are_distinct)
+            and is_telling
+            and 2 * len(a & b) > min(len(a), len(b))
+        ):
+            return ours, theirs
+    if left.ids is None or right.ids is None:
+        return None
+    assert first.form.ids is not None
+    assert second.form.ids is not None
+    return first.form.ids, second.form.ids
+
+
+def _is_index(name: str | None, table: Table) -> bool:
+    return name == "" and all(map(str.isdigit, table.keys[""]))
+
+
+def _check_counts(first: Source, left: Table, second: Source, right: Table) -> None:
+    n_left, n_right = len(left.places), len(right.places)
+    if n_left != n_right:
+        shorter = first if n_left < n_right else second
+        fix = "Give both the same rows, with an id column."
+        if abs(n_left - n_right) == 1 and shorter.form.header:
+            path = shorter.path
+            fix += f" If {path} has no header, pass --for {path} --header none."
+        raise second.error(
+            f"it has {n_right:,} rows, but {first.path} has {n_left:,}. {fix}"
+        )
+    for source, table in (first, left), (second, right):
+        if source.form.layout == "long" and table.ids is not None:
+            raise source.error(
+                "it has a line for each label, so its rows have no sure order. Give "
+                "the other file the same ids."
+            )
+    second.note("rows matched by position")
+
+
+def _shared_rows(
+    first: Source, left: Table, second: Source, right: Table, is_truth: bool
+) -> tuple[list[str], Array, Array]:
+    """Return the ids to keep, and their rows in each table."""
+    ours, theirs = _rows_by_id(first, left), _rows_by_id(second, right)
+    sides = (first, left, ours, second, theirs), (second, right, theirs, first, ours)
+    is_counted = _is_index(first.form.ids, left) and list(ours) == list(
+        map(str, range(len(ours)))
+    )
+    ids = list(ours)
+    for source, table, rows, other, others in sides:
+        if not (missing := [each for each in rows if each not in others]):
+            continue
+        # A long table has no line for a row without scores or labels.
+        is_empty = other.form.layout == "long" and not (is_truth and other is second)
+        is_empty |= (
+            is_truth and other is second and second.options.missing_rows == "empty"
+        )
+        is_left_out = is_truth and source is first and not is_counted
+        _check_missing(
+            source, table, rows, other, others, missing, is_empty or is_left_out
+        )
+        if is_empty:
+            other.note(
+                f"{len(missing):,} rows of {source.path} are not listed, so are empty"
+            )
+            ids += missing if source is second else []
+        else:
+            ids = [each for each in ids if each in others]
+            first.n_left_out = len(missing)
+    if first.n_left_out:
+        warnings.warn(
+            f"{first.n_left_out:,} of the {len(ours):,} rows of {first.path} are not "
+            f"in {second.path}, and were left out. If they have no true label, pass "
+            "--missing-rows empty.",
+            stacklevel=2,
+        )
+    here, there = ([rows.get(each, -1) for each in ids] for rows in (ours, theirs))
+    return ids, np.array(here), np.array(there)
+
+
+def _check_missing(
+    source: Source,
+    table: Table,
+    rows: Mapping[str, int],
+    other: Source,
+    others: Mapping[str, int],
+    missing: list[str],
+    may_lack: bool,
+) -> None:
+    """Refuse ids that the other file lacks, unless it may, and surely does."""
+    spelled = {_plain(each): each for each in others if each not in rows}
+    twins = [each for each in missing if _plain(each) in spelled]
+    in_header = [each for each in missing if each in map(clean_name, other.form.header)]
+    if may_lack and len(missing) < len(rows) and not twins and not in_header:
+        return
+    example = (twins or in_header or missing)[0]
+    more = f", nor are {len(missing) - 1:,} more" if missing[1:] else ""
+    if twins:
+        fix = f"It has {excerpt(spelled[_plain(example)])}: write the ids alike."
+    elif in_header:
+        fix = f"If its first line is a row, pass --for {other.path} --header none."
+    else:
+        fix = "Give both files the same rows, or name their ids with --id-column."
+    problem = f"the id {excerpt(example)} is not in {other.path}{more}. {fix}"
+    raise source.error(problem, table.places[rows[example]])
+
+
+def _plain(name: str) -> str:
+    """Drop what tools add to an id or take from it: zeros, case, folders, a suffix."""
+    return PurePosixPath(name.replace("\\", "/") or "_").stem.casefold().lstrip("0")
+
+
+def _check_other_ids(first: Source, left: Table, second: Source, right: Table) -> None:
+    """Refuse a join that a second column of ids contradicts."""
+    if first.options.id_column or second.options.id_column:
+        return
+    for name in left.keys.keys() & right.keys.keys() - {""}:
+        ours, theirs = left.keys[name], right.keys[name]
+        if ours != theirs and set(ours) == set(theirs) and "" not in ours:
+            raise second.error(
+                f"its rows match those of {first.path} one way by {second.form.ids!r}, "
+                f"and another way by {name!r}. Choose with --id-column."
+            )
+
+
+def _rows_by_id(source: Source, table: Table) -> dict[str, int]:
+    rows: dict[str, int] = {}
+    for row, each in enumerate(table.ids or ()):
+        if rows.setdefault(each, row) != row:
+            earlier = f"{source.unit} {table.places[rows[each]]}"
+            problem = f"the id {excerpt(each)} is also on {earlier}. Give each one row."
+            raise source.error(problem, table.places[row])
+    return rows
