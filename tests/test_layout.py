@@ -18,6 +18,7 @@ LAYERS = [
     "_search",
     "_decision",
     "base",
+    "_torch",
     "calibration",
     "cuts scorers multilabel",
     "neural context",
@@ -51,7 +52,7 @@ def test_imports(source):
             depth = 3 if rest[:2] == ["datasets", "_tables"] else 2
             assert rest[0] == "_core" or len(rest) <= depth, rest
         if top in ("torch", "skorch"):
-            assert source.parts[:2] == ("neural", "_torch")
+            assert "_torch" in source.parts
         # _safe_indexing is documented as public, despite its name.
         if top == "sklearn" and rest[-1:] != ["_safe_indexing"]:
             assert not any(part.startswith("_") for part in rest), rest

@@ -1,6 +1,6 @@
 """Rerun the paper's experiments. A stopped run resumes where it was.
 
-python -m benchmarks.paper [FOLDER] [--full] [--jobs N] [--out FOLDER]
+python -m benchmarks.paper [FOLDER] [--full] [--no-figure] [--jobs N] [--out FOLDER]
 """
 
 import argparse
@@ -28,6 +28,9 @@ def parse_arguments():
         help="ten folds, ten trials in each, a finer grid",
     )
     parser.add_argument(
+        "--no-figure", action="store_true", help="leave out the synthetic scores"
+    )
+    parser.add_argument(
         "--jobs", type=int, default=-1, help="processes; by default one for each core"
     )
     parser.add_argument(
@@ -47,14 +50,15 @@ def main():
     protocol = FULL if arguments.full else DEFAULT
     memory = Memory(arguments.out, verbose=0)
     print(f"Finished steps are kept in {arguments.out}, and are not run again.\n")
-    figure = PAGES / "paper.png" if writes_manual() else arguments.out / "figure4.png"
-    grid = synthetic.run(protocol, memory, arguments.jobs)
-    synthetic.draw(grid, protocol.error_rates, figure)
-    print(f"Drawn in {figure}.")
+    if not arguments.no_figure:
+        path = PAGES / "paper.png" if writes_manual() else arguments.out / "figure4.png"
+        grid = synthetic.run(protocol, memory, arguments.jobs)
+        synthetic.draw(grid, protocol.error_rates, path)
+        print(f"Drawn in {path}.")
     if arguments.data is None:
         print("\nFor Tables 2 and 3, name a folder: make reproduce DATA=FOLDER")
     elif results := tables.run(arguments.data, protocol, memory, arguments.jobs):
-        claims.report(results.values())
+        claims.report(results.values(), protocol.suffix)
     else:
         raise SystemExit(f"{arguments.data} holds no dataset; see --help.")
 

@@ -12,7 +12,10 @@ CLAIMS = [
     ("ThresNetCSS (single)", "CSS (single)", MEAN),
     ("ThresNetCSS (ensemble)", "CSS (ensemble)", MEAN),
     ("ThresNetCSS (single)", "CSS (single)", MICRO),
+    ("ThresNet (single)", "CSS (single)", MEAN),
+    ("ThresNet (single)", "CSS (single)", MICRO),
     ("CSS (single)", "ThresNetCSS (single)", MACRO),
+    ("CSS (single)", "ThresNet (single)", MACRO),
     ("ThresNetCSS (single)", "ThresNet (single)", MEAN),
     ("ThresNetCSS (single)", "ThresNet (single)", MACRO),
     ("ThresNetCSS (ensemble)", "ThresNetCSS (single)", MEAN),
@@ -27,10 +30,10 @@ CLAIMS = [
 ]
 
 
-def report(results):
+def report(results, suffix=""):
     """Print on how many score sets each claim holds, and by how much."""
     with table(
-        "claims", "Claim", "Holds on", "Mean gain", "Least", "Most", width=70
+        f"claims{suffix}", "Claim", "Holds on", "Mean gain", "Least", "Most", width=70
     ) as add:
         for better, worse, metric in CLAIMS:
             gains = np.array([t[better][metric] - t[worse][metric] for t in results])

@@ -1,11 +1,9 @@
-"""The paper's methods, and how much of its protocol a run follows."""
+"""How much of the paper's protocol a run follows."""
 
 from typing import NamedTuple
 
 from scipy.stats import loguniform, randint, uniform
 from sklearn.model_selection import RandomizedSearchCV, ShuffleSplit
-
-from sklearn_thresh import CSCut, ThresNet, ThresNetCSS
 
 
 class Protocol(NamedTuple):
@@ -17,6 +15,7 @@ class Protocol(NamedTuple):
     synthetic_max_iter: int
     error_rates: tuple[float, ...]
     synthetic_shape: tuple[int, int] = 11_000, 1000
+    suffix: str = ""  # keeps this run's tables apart in the manual
 
     def count_folds(self, y):
         """An epoch costs rows times labels, so large sets may get fewer folds."""
@@ -41,38 +40,8 @@ FULL = Protocol(
     patience=20,
     synthetic_max_iter=300,
     error_rates=(0.0, 0.1, 0.2, 0.3, 0.4, 0.5),
+    suffix=" full",
 )
-
-# The paper tunes its cuts for macro-F1, and its code stops the nets on it.
-METRIC = "f1_macro"
-
-
-def css_cut():
-    return CSCut(scaling="max", shrinkage=0, metric=METRIC)
-
-
-def published_nets(max_iter, patience):
-    """Return Eq. 14 and 15, cut at 0.5, with settings inside the authors' ranges."""
-    settings = {
-        "embedding_dim": 150,
-        "threshold": 0.5,
-        "scaling": "max",
-        "dropout": 0.2,
-        "input_dropout": 0.0,
-        "learning_rate": 0.005,
-        "alpha": 0.0,
-        "batch_size": 256,
-        "n_negatives": None,
-        "max_iter": max_iter,
-        "early_stopping": "score",
-        "validation_fraction": 0.1,
-        "n_iter_no_change": patience,
-        "metric": METRIC,
-    }
-    return {
-        "ThresNet": ThresNet(**settings),
-        "ThresNetCSS": ThresNetCSS(css_cut(), residual_gain=1, **settings),
-    }
 
 
 def searched(net, n_trials):

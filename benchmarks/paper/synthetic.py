@@ -11,7 +11,7 @@ from sklearn_thresh.datasets import make_label_scores
 from sklearn_thresh.metrics import macro_f1_score
 
 from .._tables import table
-from .protocol import METRIC, css_cut, published_nets
+from .models import METRIC, css_cut, published_nets
 
 NOISE_LEVELS = 0.02, 0.4
 

@@ -21,11 +21,13 @@ from sklearn_thresh.scorers import KNeighborsScorer, LEMLScorer
 from .._common import load_split
 from .._f1 import F1_NAMES, f1_scores
 from .._tables import table
-from .protocol import css_cut, published_nets, searched
+from .models import css_cut, published_nets
+from .protocol import searched
 
 # The paper is about large label sets.
 FEWEST_LABELS = 100
 MICRO_CUT, OUR_NET = "S-cut tuned for micro-F1", "ThresNetCSS, our defaults"
+FIGURE_5 = "CSS", "ThresNetCSS"
 SCORERS = {"kNN": KNeighborsScorer(), "LEML": LEMLScorer(random_state=0)}
 
 
@@ -94,7 +96,7 @@ def ten_rows(ensembles, folds, scores, y, test_scores):
 
 
 def predict_all(scores, y, test_scores, protocol, memory, n_jobs):
-    """Return the test predictions of the paper's ten rows, and of two that it lacks."""
+    """Return each row's test predictions, and each method's macro-F1 in the folds."""
     splitter = MultiLabelStratifiedKFold(protocol.count_folds(y), random_state=0)
     folds = list(splitter.split(scores, y))
     members = {"CSS": css_cut()}
@@ -109,12 +111,30 @@ def predict_all(scores, y, test_scores, protocol, memory, n_jobs):
     }
     for name, model in others.items():
         rows[name] = memory.cache(fit_and_predict)(model, scores, y, test_scores)
-    return rows
+    return rows, {name: each.validation_scores_ for name, each in ensembles.items()}
+
+
+def fold_cells(in_folds, f1s):
+    """Return Figure 5 in numbers: the folds' mean and spread, beside the test's."""
+    return [
+        cell
+        for name in FIGURE_5
+        for cell in (
+            f"{in_folds[name].mean():.3f} ± {in_folds[name].std():.3f}",
+            f1s[f"{name} (single)"][1],
+        )
+    ]
+
+
+def count_recovered(predicted, y, scores):
+    """Count the true labels that were found without a positive score (Table 4)."""
+    hits = sp.csr_array(predicted).multiply(sp.csr_array(y))
+    return int(hits.sum() - hits.multiply(sp.csr_array(scores > 0)).sum())
 
 
 def run(root, protocol, memory, n_jobs):
     """Print a table for `root` or each dataset in it, and return {set: {row: F1s}}."""
-    results = {}
+    results, details = {}, {}
     for folder in [root, *sorted(path for path in root.iterdir() if path.is_dir())]:
         dataset = load(folder)
         if dataset is None:
@@ -126,11 +146,22 @@ def run(root, protocol, memory, n_jobs):
         found = []
         for scorer_name, scorer in SCORERS.items():
             scores, test_scores = memory.cache(score)(clone(scorer), X, y, X_test)
-            rows = predict_all(scores, y, test_scores, protocol, memory, n_jobs)
+            rows, in_folds = predict_all(
+                scores, y, test_scores, protocol, memory, n_jobs
+            )
             found.append({name: f1_scores(y_test, each) for name, each in rows.items()})
             results[f"{folder.name}-{scorer_name}"] = found[-1]
+            details[f"{folder.name}-{scorer_name}"] = [
+                *fold_cells(in_folds, found[-1]),
+                count_recovered(rows["ThresNetCSS (single)"], y_test, test_scores),
+            ]
         header = (f"{scorer}: {name}" for scorer in SCORERS for name in F1_NAMES)
-        with table(f"paper {folder.name}", folder.name, *header, width=28) as add:
+        key = f"paper {folder.name}{protocol.suffix}"
+        with table(key, folder.name, *header, width=28) as add:
             for name in found[0]:
                 add(name, *(value for each in found for value in each[name]))
+    header = (f"{name}: {rows}" for name in FIGURE_5 for rows in ("folds", "test"))
+    with table(f"folds{protocol.suffix}", "Macro-F1", *header, "Recovered") as add:
+        for name, cells in details.items():
+            add(name, *cells)
     return results

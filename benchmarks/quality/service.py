@@ -173,10 +173,10 @@ def onnx(name, split):
                 int((runs[0](X_test) != runs[1](X_test)).sum()),
             )
     with table("imports", "Import", "Seconds") as add:
-        for module in "onnxruntime", "sklearn_thresh":
-            command = [sys.executable, "-c", f"import {module}"]
+        for line in "import onnxruntime", "from sklearn_thresh import load_thresholder":
+            command = [sys.executable, "-c", line]
             add(
-                module,
+                line,
                 f"{best_time(lambda c=command: subprocess.run(c, check=True)):.2f}",
             )
 

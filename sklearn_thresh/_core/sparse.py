@@ -57,7 +57,7 @@ def keep_entries(matrix: sp.csr_array, keep: Array) -> sp.csr_array:
 def dense_entries(values: Array, keep: Array | None = None) -> sp.csr_array:
     """Return the cells of a dense matrix that `keep` marks, or all, zeros included."""
     n_rows, n_columns = values.shape
-    row_starts = np.arange(n_rows + 1) * n_columns
+    row_starts = np.arange(n_rows + 1, dtype=np.int64) * n_columns
     if keep is None or keep.all():
         columns = np.tile(np.arange(n_columns, dtype=np.int32), n_rows)
         return make_csr(values.ravel(), columns, row_starts, n_columns)

@@ -1,9 +1,18 @@
 """Coordinate ascent over per-label thresholds, for objectives averaged over rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._core.ordering import grouped_order
-from .._core.sparse import segment_blocks, segment_ids, segment_reduce, with_data
+from .._core.sparse import (
+    row_sums,
+    segment_blocks,
+    segment_cumsum,
+    segment_ids,
+    segment_reduce,
+    with_data,
+)
 from .._core.typing import Array
 from ..metrics import Counts, Objective
 from .placement import place_between
@@ -12,58 +21,105 @@ from .sweep import TOLERANCE
 
 
 def ascend_by_row(pool: Pool, objective: Objective, start: float) -> Array:
-    """Move one label's threshold at a time, from `start`, until none helps."""
-    data, entries = pool.data, pool.entries
-    weight = np.ones(data.n_samples) if data.weight is None else data.weight
-    weight = weight / data.total_weight
-    by_row, n_labels = pool.settled_by_row(), data.n_labels
-    tp, predicted = by_row[:2]
-    selected = entries.data >= data.scores.rounded(start)
-    tp += segment_reduce(np.add, selected & pool.hits, entries.indptr)
-    predicted += segment_reduce(np.add, selected, entries.indptr)
-    n_selected = np.bincount(entries.indices[selected], minlength=n_labels)
+    """Move the labels' thresholds, from `start`, until no single move helps.
 
-    all_rows, all_values, all_hits, indptr = _ranked_columns(pool)
-    moved = np.zeros(n_labels, dtype=bool)
-    movable = np.flatnonzero((data.positives > 0) & (np.diff(indptr) > 0))
-    improved = True
-    while improved:
-        improved = False
-        for label in movable.tolist():
-            column, count = slice(indptr[label], indptr[label + 1]), n_selected[label]
-            rows, values, hits = all_rows[column], all_values[column], all_hits[column]
-            without = by_row.take(rows)
-            without.tp[:count] -= hits[:count]
-            without.predicted[:count] -= 1
-            gains = _gains(without, hits, values, weight[rows], objective)
-            best = gains.argmax()
-            if gains[best] > gains[count] + TOLERANCE:
-                without.tp[:best] += hits[:best]
-                without.predicted[:best] += 1
-                tp[rows], predicted[rows] = without.tp, without.predicted
-                n_selected[label], moved[label], improved = best, True, True
+    Each round finds every label's best move at once. Moves that share rows can spoil
+    each other, so the better half is tried where all together do not help.
+    """
+    data, n_labels = pool.data, pool.data.n_labels
+    rows, values, hits, indptr = _ranked_columns(pool)
+    labels = segment_ids(indptr)
+    places = np.arange(len(labels)) - indptr[labels]
+    at_start = np.bincount(labels[values >= data.scores.rounded(start)], None, n_labels)
+    can_end = np.append((values[1:] != values[:-1]) | (places[1:] == 0), True)[
+        : len(values)
+    ]
 
-    thresholds = np.full(n_labels, start)
+    # Below a label's last true entry, and those tied with it, nothing can be gained.
+    lowest = segment_reduce(np.minimum, np.where(hits, values, np.inf), indptr, np.inf)
+    kept = np.flatnonzero((values >= lowest[labels]) | (places < at_start[labels]))
+    search = _RowSearch(
+        rows[kept],
+        labels[kept],
+        places[kept],
+        hits[kept],
+        can_end[kept],
+        np.searchsorted(kept, indptr),
+        pool.settled_by_row(),
+        data.judged_weight / data.total_weight,
+        objective,
+    )
+    sizes = at_start
+    counts, value = search.measure(sizes)
+    while True:
+        best, gains = search.best_moves(sizes, counts)
+        movers = np.flatnonzero((gains > TOLERANCE) & (data.positives > 0))
+        movers = movers[np.argsort(-gains[movers], kind="stable")]
+        while len(movers):
+            trial = sizes.copy()
+            trial[movers] = best[movers]
+            found = search.measure(trial)
+            if found[1] - value > gains[movers].sum() / 4:
+                break
+            movers = movers[: len(movers) // 2]
+        if not len(movers):
+            break
+        sizes, (counts, value) = trial, found
+
+    thresholds, moved = np.full(n_labels, start), sizes != at_start
     first, end = indptr[:-1][moved], indptr[1:][moved]
-    cut = first + n_selected[moved]
+    cut = first + sizes[moved]
     thresholds[moved] = place_between(
-        np.where(cut > first, all_values[cut - 1], np.inf),
-        np.where(cut < end, all_values.take(cut, mode="clip"), -np.inf),
+        np.where(cut > first, values[cut - 1], np.inf),
+        np.where(cut < end, values.take(cut, mode="clip"), -np.inf),
         data.scores,
     )
     return thresholds
 
 
-def _gains(
-    without: Counts, hits: Array, values: Array, weight: Array, objective: Objective
-) -> Array:
-    """Return the gain from selecting a label's top 0, 1, 2, ... entries."""
-    added = without.plus(hits, 1)
-    gains = np.zeros(len(values) + 1)
-    changes = weight * (objective._value(added) - objective._value(without))
-    np.cumsum(changes, out=gains[1:])
-    gains[1:-1][values[1:] == values[:-1]] = -np.inf
-    return gains
+class _RowSearch(NamedTuple):
+    """Entries by label and descending value. A label selects its first `size`."""
+
+    rows: Array
+    labels: Array
+    places: Array
+    hits: Array
+    can_end: Array
+    indptr: Array
+    settled: Counts
+    weight: Array
+    objective: Objective
+
+    def measure(self, sizes: Array) -> tuple[Counts, float]:
+        """Return each row's counts, and the objective."""
+        chosen, n_rows = (
+            np.flatnonzero(self.places < sizes[self.labels]),
+            len(self.weight),
+        )
+        added = (
+            np.bincount(self.rows[chosen], w, n_rows) for w in (self.hits[chosen], None)
+        )
+        counts = self.settled.plus(*added)
+        return counts, float(self.weight @ self.objective._value(counts))
+
+    def best_moves(self, sizes: Array, counts: Counts) -> tuple[Array, Array]:
+        """Return each label's best size while the others stay, and what that gains."""
+        # An entry's worth depends only on its row, its truth, and whether it is in.
+        steps = (0, 1), (1, 1), (0, -1), (-1, -1)
+        now = self.objective._value(counts)
+        with np.errstate(all="ignore"):
+            worth = [
+                n * self.weight * (self.objective._value(counts.plus(tp, n)) - now)
+                for tp, n in steps
+            ]
+        is_in = self.places < sizes[self.labels]
+        changes = np.array(worth)[2 * is_in + self.hits, self.rows]
+        totals = np.where(self.can_end, segment_cumsum(changes, self.indptr), -np.inf)
+        highest = segment_reduce(np.maximum, totals, self.indptr).clip(min=0)
+        ends = np.flatnonzero((totals == highest[self.labels]) & (totals > 0))[::-1]
+        best = np.zeros_like(sizes)
+        best[self.labels[ends]] = self.places[ends] + 1
+        return best, highest - row_sums(changes * is_in, self.indptr)
 
 
 def _ranked_columns(pool: Pool) -> tuple[Array, Array, Array, Array]:

@@ -7,13 +7,15 @@ from numpy.typing import ArrayLike
 
 from .._core.decision import Decision
 from .._core.ordering import row_ranks, top_k
-from .._core.params import check_number, check_vector, is_option
+from .._core.params import check_number, check_option, check_vector, is_option
 from .._core.scores import Scores
+from .._core.sparse import with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._search import ascend_shared, best_threshold
 from ..base import BaseThresholder
 from ..metrics import Metric, Objective
+from ._cscut import CSCut
 from ._rcut import best_rank_count
 
 
@@ -29,6 +31,9 @@ class DSCut(BaseThresholder):
         How many ranks have a threshold. Lower ranks are not selected.
     thresholds : "auto", float or array-like of shape (n_ranks,), default="auto"
         The thresholds on the scaled scores, or "auto" to fit them.
+    per_label : bool, default=False
+        Fit a threshold for each rank and label. Each label shifts the ranks' thresholds
+        by one amount, which is shrunk as in `CSCut`, so rare labels hardly move.
     scaling : {"max", "sigmoid"}, default=None
         Applied to the scores first. "max" divides each row by its highest score,
         which gives the DSS-cut.
@@ -43,7 +48,7 @@ class DSCut(BaseThresholder):
 
     Attributes
     ----------
-    thresholds_ : ndarray of shape (n_ranks,)
+    thresholds_ : ndarray of shape (n_ranks,), or (n_ranks, n_labels) if `per_label`
         The thresholds in use, from the top rank down.
 
     See Also
@@ -68,6 +73,7 @@ class DSCut(BaseThresholder):
         n_ranks: int = 5,
         *,
         thresholds: ArrayLike | str = "auto",
+        per_label: bool = False,
         scaling: str | None = None,
         metric: Metric = "f1_micro_macro",
         min_labels: int = 0,
@@ -76,6 +82,7 @@ class DSCut(BaseThresholder):
     ) -> None:
         self.n_ranks = n_ranks
         self.thresholds = thresholds
+        self.per_label = per_label
         self.scaling = scaling
         self.metric = metric
         self.min_labels = min_labels
@@ -83,16 +90,32 @@ class DSCut(BaseThresholder):
         self.sparse_output = sparse_output
 
     def _needs_truth(self, labels: Array) -> bool:
-        return isinstance(self.thresholds, str)
+        return isinstance(self.thresholds, str) or self.per_label
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_number("n_ranks", self.n_ranks, low=1, integer=True)
+        check_option("per_label", self.per_label, (True, False))
         if is_option(self.thresholds, ["auto"]):
             self.thresholds_ = self._search(data, objective)
         else:
             self.thresholds_ = check_vector(
                 "thresholds", self.thresholds, self.n_ranks, "of n_ranks, or 'auto'"
             )
+        if self.per_label:
+            self.thresholds_ = self._shifted_by_label(data)
+
+    def _shifted_by_label(self, data: TrainingSet) -> Array:
+        """Fit a `CSCut` on how far each top score lies above its rank's threshold."""
+        top = top_k(data.scores.entries, self.n_ranks)
+        values = top.data.astype(np.float64)
+        # A rank that was always or never selected gets the end of the scores' range.
+        low, high = (values.min(), values.max()) if top.nnz else (0, 0)
+        by_rank = self.thresholds_.clip(low, high)
+        margins = with_data(top, values - by_rank[row_ranks(top)])
+        names = "metric", "min_labels", "max_labels"
+        cut = CSCut(**{name: getattr(self, name) for name in names})
+        cut._fit_checked(data.with_scores(Scores.of_entries(margins, signed=True)))
+        return by_rank[:, None] + cut.thresholds_
 
     def _search(self, data: TrainingSet, objective: Objective) -> Array:
         deepest = max(
@@ -119,6 +142,10 @@ class DSCut(BaseThresholder):
 
     def _decide(self, scores: Scores) -> Decision:
         entries = scores.entries
-        thresholds = scores.rounded(np.append(self.thresholds_, np.inf))
-        reached = entries.data >= thresholds.take(row_ranks(entries), mode="clip")
-        return Decision(entries, reached)
+        table = np.insert(self.thresholds_, len(self.thresholds_), np.inf, axis=0)
+        table, ranks = (
+            scores.rounded(table),
+            row_ranks(entries).clip(max=len(table) - 1),
+        )
+        thresholds = table[ranks] if table.ndim == 1 else table[ranks, entries.indices]
+        return Decision(entries, entries.data >= thresholds)

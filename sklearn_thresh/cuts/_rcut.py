@@ -6,11 +6,14 @@ from .._core.decision import Decision, settled_by_limits
 from .._core.ordering import row_ranks
 from .._core.params import check_number
 from .._core.scores import Scores
+from .._core.sparse import spread
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._search import Pool, best_cut
 from ..base import BaseThresholder
+from ..calibration import ScoreCalibrator
 from ..metrics import Metric, Objective
+from ._bayes import BayesCut
 
 
 class RCut(BaseThresholder):
@@ -21,8 +24,10 @@ class RCut(BaseThresholder):
 
     Parameters
     ----------
-    n_labels : int or "auto", default="auto"
-        How many labels to select, or "auto" to fit the number.
+    n_labels : int, "auto" or "per_row", default="auto"
+        How many labels to select, or "auto" to fit the number. "per_row" turns the
+        scores into probabilities, and gives each row the number with the best expected
+        F1, or `metric` if that is an average over rows (Quevedo et al., 2012).
     metric : str, objective or callable, default="f1_micro_macro"
         What `fit` maximises and `score` reports; see :ref:`metrics`.
     min_labels : int, default=0
@@ -36,6 +41,8 @@ class RCut(BaseThresholder):
     ----------
     n_labels_ : int
         The number in use.
+    calibrator_, counter_ : ScoreCalibrator and BayesCut
+        In its place under "per_row", what finds each row's number.
 
     See Also
     --------
@@ -44,6 +51,9 @@ class RCut(BaseThresholder):
     References
     ----------
     Y. Yang, "A Study of Thresholding Strategies for Text Categorization", 2001.
+
+    J. Quevedo, O. Luaces and A. Bahamonde, "Multilabel Classifiers with a Probabilistic
+    Thresholding Strategy", 2012.
 
     Examples
     --------
@@ -74,15 +84,32 @@ class RCut(BaseThresholder):
         return isinstance(self.n_labels, str)
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
-        check_number("n_labels", self.n_labels, low=0, integer=True, also=["auto"])
-        if self.n_labels == "auto":
+        check_number(
+            "n_labels", self.n_labels, low=0, integer=True, also=["auto", "per_row"]
+        )
+        if self.n_labels == "per_row":
+            # One curve for all labels keeps each row's order.
+            self.calibrator_ = ScoreCalibrator(shrinkage=np.inf)._fit_checked(data)
+            metric = objective if objective._by_row else "f1_samples"
+            counter = BayesCut(metric=metric, max_labels=self.max_labels)
+            self.counter_ = counter._fit_checked(
+                data.with_scores(self._calibrate(data.scores))
+            )
+        elif self.n_labels == "auto":
             limits = self.min_labels, self.max_labels
             self.n_labels_ = best_rank_count(data, objective, *limits)
         else:
             self.n_labels_ = int(self.n_labels)
 
     def _decide(self, scores: Scores) -> Decision:
-        return Decision(scores.entries, row_ranks(scores.entries) < self.n_labels_)
+        entries = scores.entries
+        if hasattr(self, "n_labels_"):
+            return Decision(entries, row_ranks(entries) < self.n_labels_)
+        counts = np.diff(self.counter_._select(self._calibrate(scores)).indptr)
+        return Decision(entries, row_ranks(entries) < spread(counts, entries.indptr))
+
+    def _calibrate(self, scores: Scores) -> Scores:
+        return Scores.of_entries(self.calibrator_._probabilities(scores))
 
 
 def best_rank_count(

@@ -145,7 +145,10 @@ class LabelTreeClassifier(BaseLabelSetClassifier):
         estimator, by_label = self._base_estimator(), data.y.T.tocsr()
         self._models = Parallel(n_jobs=self.n_jobs)(
             delayed(fit_node)(
-                estimator, self._node_rows(index, data, by_label), self.min_effect
+                estimator,
+                self._node_rows(index, data, by_label),
+                self.min_effect,
+                self.estimator is None,
             )
             for index in range(len(self._nodes))
         )

@@ -1,5 +1,6 @@
 """The models at one node of a label tree: one for each child, on the same rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,6 +13,8 @@ from .._core.examples import Examples
 from .._core.sparse import make_csr
 from .._core.typing import Array, MatrixLike
 from ._binary import class_proba, fit_copy, is_linear, linear_form
+
+_LONGEST_SQUARE = 2.0
 
 
 class NodeModel(Protocol):
@@ -49,7 +52,9 @@ class _Weights:
         return expit(margins + self.intercepts)
 
 
-def fit_node(estimator: Any, data: Examples, min_effect: float) -> NodeModel:
+def fit_node(
+    estimator: Any, data: Examples, min_effect: float, is_default: bool
+) -> NodeModel:
     """Fit a model for each column of `data.y`, of which none is empty."""
     X, targets = data.X, data.y.T.astype(bool).toarray()
     if not is_linear(estimator):
@@ -62,11 +67,7 @@ def fit_node(estimator: Any, data: Examples, min_effect: float) -> NodeModel:
     reach = abs(X).max(axis=0)
     reach = reach.toarray().ravel() if sp.issparse(reach) else reach
     kept, values, intercepts = [], [], []
-    for y in targets:
-        model = fit_copy(estimator, X, y, data.params)
-        weights, intercept = (
-            (0 * reach, np.inf) if model is None else linear_form(model)
-        )
+    for weights, intercept in _linear_models(estimator, X, targets, data, is_default):
         kept.append(np.flatnonzero(np.abs(weights) * reach > min_effect))
         values.append(weights[kept[-1]].astype(data.X.dtype))
         intercepts.append(intercept)
@@ -76,3 +77,22 @@ def fit_node(estimator: Any, data: Examples, min_effect: float) -> NodeModel:
     )
     by_child, used = without_empty_columns(by_child)
     return _Weights(features[used], by_child.T.tocsr(), np.array(intercepts))
+
+
+def _linear_models(
+    estimator: Any, X: MatrixLike, targets: Array, data: Examples, is_default: bool
+) -> Iterator[tuple[Array, float]]:
+    """Yield each child's weights and intercept."""
+    # The dual method is quick on rows of about unit length, such as TF-IDF's.
+    is_suited = sp.issparse(X) and X.multiply(X).sum(axis=1).max() <= _LONGEST_SQUARE
+    if is_default and is_suited and data.params.keys() <= {"sample_weight"}:
+        from ._dual import fit_logistic_regressions
+
+        weight = np.ones(X.shape[0]) if data.weight is None else data.weight
+        coefs, intercepts = fit_logistic_regressions(X, targets.T, estimator.C * weight)
+        for y, coef, intercept in zip(targets, coefs.T, intercepts, strict=True):
+            yield (0 * coef, np.inf) if y.all() else (coef, float(intercept))
+        return
+    for y in targets:
+        model = fit_copy(estimator, X, y, data.params)
+        yield (np.zeros(X.shape[1]), np.inf) if model is None else linear_form(model)

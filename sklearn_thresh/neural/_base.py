@@ -31,6 +31,7 @@ from ._settings import Settings
 from ._weights import Weights, logit_blocks
 
 _MAX_CONTENDERS = 2**23
+_WATCHED_CELLS, _WATCHED_ROWS = 2**21, 500
 # Lower logits are not listed one by one, but as each label's mean.
 _UNLIKELY = -5.0
 
@@ -177,7 +178,7 @@ class BaseNet(BaseThresholder):
                     f"{name} must be None or a torch class; got {value!r}."
                 )
         if self.device != "cpu":
-            from ._torch.trainer import check_device
+            from .._torch import check_device
 
             check_device(self.device)
         if not isinstance(self.skorch_callbacks, list | tuple | None):
@@ -200,6 +201,10 @@ class BaseNet(BaseThresholder):
             rows = holdout_split(blank, self.validation_fraction, data.groups, seed)
             if len(rows[1]):
                 train, valid = map(data.take, rows)
+        elif (step := math.prod(data.y.shape) // _WATCHED_CELLS) > 1:
+            # Nothing is chosen on these rows. They only draw the curves.
+            step = min(step, data.n_samples // _WATCHED_ROWS + 1)
+            valid = data.take(np.arange(0, data.n_samples, step))
         fixed = None if self.threshold == "auto" else float(logit(self.threshold))
         limits = self.min_labels, self.max_labels
         ancestors = self._ancestors_to_add

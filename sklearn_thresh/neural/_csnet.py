@@ -8,15 +8,20 @@ import scipy.sparse as sp
 from sklearn.utils.metaestimators import available_if
 
 from .._core.decision import Decision
-from .._core.params import check_option, make_rng
+from .._core.ordering import top_k
+from .._core.output import stack_rows
+from .._core.params import check_number, check_option, make_rng
 from .._core.scores import Scores
+from .._core.sparse import canonical_csr, segment_blocks, segment_ids, with_data
 from .._core.training import TrainingSet
-from .._core.typing import Seed
-from ..cuts import CSCut
+from .._core.typing import Array, Seed
+from ..cuts import CSCut, DSCut, RCut
 from ..metrics import Metric, Objective
 from ._base import BaseNet
 from ._cut_path import decide, fit_cut, fit_slope, reach_of, thresholds_of
-from ._weights import Weights, check_trainable
+from ._inputs import join_scorers
+from ._residual import Residual
+from ._weights import Weights, check_trainable, cooccurrence_embeddings
 
 
 class CSNet(BaseNet):
@@ -25,6 +30,8 @@ class CSNet(BaseNet):
     With identity weights and the negated thresholds as its bias, it predicts exactly as
     its cut does, and needs no training. With `dense=True` it starts from there and
     trains all n_labels x n_labels weights, which is refused above 26,754 labels.
+    `hidden_dim` and `n_links` give two trained forms that grow only with n_labels.
+    With an `RCut` or a `DSCut` as its cut, the layer reads each row's scores sorted.
 
     Parameters
     ----------
@@ -33,6 +40,11 @@ class CSNet(BaseNet):
     dense : bool, default=False
         Whether every score is connected to every label, and trained. The parameters
         from `learning_rate` on, and `threshold`, apply only then.
+    hidden_dim : int, default=None
+        Train one narrow hidden layer of this width, beside the cut.
+    n_links : int, default=None
+        Train sparse weights: each score reaches its own label, and this many of those
+        that are most often true with it.
     threshold : float or "auto", default="auto"
         The probability from which a label is selected. "auto" tunes it for `metric` on
         the validation rows; 0.5 is the paper's.
@@ -116,6 +128,8 @@ class CSNet(BaseNet):
         cut: Any = None,
         *,
         dense: bool = False,
+        hidden_dim: int | None = None,
+        n_links: int | None = None,
         threshold: float | str = "auto",
         scaling: str | None = "auto",
         metric: Metric = "f1_micro_macro",
@@ -139,6 +153,8 @@ class CSNet(BaseNet):
     ) -> None:
         self.cut = cut
         self.dense = dense
+        self.hidden_dim = hidden_dim
+        self.n_links = n_links
         self.threshold = threshold
         self.scaling = scaling
         self.metric = metric
@@ -160,46 +176,125 @@ class CSNet(BaseNet):
         self.verbose = verbose
         self.random_state = random_state
 
-    predict_proba = available_if(lambda net: net.dense)(BaseNet.predict_proba)
+    predict_proba = available_if(lambda net: net._n_forms > 0)(BaseNet.predict_proba)
+
+    @property
+    def _n_forms(self) -> int:
+        """How many of the trained forms were asked for."""
+        return (
+            bool(self.dense)
+            + (self.hidden_dim is not None)
+            + (self.n_links is not None)
+        )
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_option("dense", self.dense, (True, False))
+        check_number("hidden_dim", self.hidden_dim, low=1, integer=True, also=[None])
+        check_number("n_links", self.n_links, low=0, integer=True, also=[None])
+        if self._n_forms > 1:
+            raise ValueError("Set only one of dense, hidden_dim and n_links.")
         settings, n_labels = self._check_settings(), data.n_labels
-        if not self.dense:
+        if not self._n_forms:
             self._fit_cut(data)
             self.coef_ = sp.eye_array(n_labels, dtype=np.float32, format="csr")
-            self.intercept_, self.n_iter_ = -thresholds_of(self.cut_), 1
+            self.intercept_, self.n_iter_ = -_layer_thresholds(self.cut_), 1
             return
-        check_trainable((n_labels, n_labels), "Use ThresNetCSS, or dense=False.")
+        if self.dense:
+            check_trainable(
+                (n_labels, n_labels), "Use hidden_dim, n_links or ThresNetCSS."
+            )
         rng = make_rng(self.random_state)
         train, tuner = self._hold_out(data, objective, int(rng.integers(2**31)))
         self._fit_cut(train)
-        self._train(self._steepened_cut(train), train, tuner, settings, rng)
+        start = self._steepened_cut(train, rng)
+        if start.coefs:
+            self.hidden_: dict[str, Any] = {}
+            settings = settings._replace(has_residual=True, train_gains=True)
+        self._train(start, train, tuner, settings, rng)
 
     def _fit_cut(self, data: TrainingSet) -> None:
         limits: Any = {"min_labels": self.min_labels, "max_labels": self.max_labels}
         default = CSCut(scaling=self.scaling_, metric=self.metric, **limits)
-        self.cut_ = fit_cut(default if self.cut is None else self.cut, data)
+        self.cut_ = fit_cut(
+            default if self.cut is None else self.cut, data, by_rank=not self._n_forms
+        )
         self.scaling_ = self.cut_.scaling_
 
-    def _steepened_cut(self, data: TrainingSet) -> Weights:
-        """Return the cut as a dense layer, at the slope that fits the labels best."""
+    def _steepened_cut(self, data: TrainingSet, rng: np.random.Generator) -> Weights:
+        """Return the cut as a network, at the slope that fits the labels best."""
         reach = reach_of(self.cut_, data.scores)
         gain, intercept = fit_slope(self.cut_, data, reach)
         thresholds = np.clip(thresholds_of(self.cut_), -reach, reach)
         ones = np.ones(data.n_labels, dtype=np.float32)
         intercepts = (intercept - gain * thresholds).astype(np.float32)
-        return Weights(np.diag(gain * ones), [], [intercepts], ones, None)
+        if self.dense:
+            return Weights(np.diag(gain * ones), [], [intercepts], ones, None)
+        if self.n_links is not None:
+            links = _usual_partners(data.y, self.n_links)
+            is_own = links.indices == segment_ids(links.indptr)
+            table = with_data(links, np.float32(gain) * is_own)
+            return Weights(table, [], [intercepts], ones, None)
+        # An identity layer lets the usual machinery put the ReLU after the first one.
+        dim = int(self.hidden_dim or 1)
+        check_trainable((2 * data.n_labels + dim, dim), "Lower hidden_dim.")
+        coefs = [
+            np.eye(dim, dtype=np.float32),
+            np.zeros((data.n_labels, dim), np.float32),
+        ]
+        table = cooccurrence_embeddings(data.y, dim, rng)
+        return Weights(
+            table, coefs, [np.zeros(dim, np.float32), intercepts], gain * ones, None
+        )
+
+    def _residual(self, parts: list[Scores], seen: TrainingSet | None) -> Residual:
+        nothing = super()._residual(parts, seen)
+        if not hasattr(self, "hidden_"):
+            return nothing
+        # The cut's own weights run past the hidden layer.
+        return nothing._replace(scored=join_scorers(parts, (self.scaling_,)))
 
     @property
     def _weights(self) -> Weights:
+        if hasattr(self, "hidden_"):
+            return Weights(**self.hidden_)
         ones = np.ones_like(self.intercept_)
         return Weights(self.coef_.T, [], [self.intercept_], ones, None)
 
     def _keep_weights(self, weights: Weights) -> None:
-        self.coef_, self.intercept_ = weights.embeddings.T, weights.intercepts[0]
+        self.intercept_ = weights.intercepts[-1]
+        if weights.coefs:
+            self.hidden_ = weights._asdict()
+            self.coef_ = sp.diags_array(weights.gains, format="csr")
+        else:
+            table: Any = weights.embeddings.T
+            self.coef_ = table.tocsr() if sp.issparse(table) else table
 
     def _decide(self, scores: Scores) -> Decision:
-        if sp.issparse(self.coef_):
-            return decide(self.cut_, scores)
-        return super()._decide(scores)
+        if hasattr(self, "logit_threshold_"):
+            return super()._decide(scores)
+        return decide(self.cut_, scores)
+
+
+def _layer_thresholds(cut: Any) -> Array:
+    """Return a threshold for each input: a label, or a place in the sorted row."""
+    places = np.arange(len(cut.classes_))
+    if isinstance(cut, RCut) and hasattr(cut, "n_labels_"):
+        return np.where(places < cut.n_labels_, -np.inf, np.inf)
+    if isinstance(cut, DSCut) and cut.thresholds_.ndim == 1:
+        return np.append(cut.thresholds_, np.inf).take(places, mode="clip")
+    if isinstance(cut, RCut | DSCut):
+        raise ValueError(
+            f"{cut!r} is not one layer on sorted scores. Use it by itself."
+        )
+    return thresholds_of(cut)
+
+
+def _usual_partners(y: sp.csr_array, n_partners: int) -> sp.csr_array:
+    """Mark each label, and those that are most often true with it."""
+    n_labels, holders = y.shape[1], y.T.tocsr()
+    own = sp.eye_array(n_labels, dtype=np.float32, format="csr") * (y.shape[0] + 1)
+    blocks = [
+        top_k(canonical_csr(holders[labels] @ y + own[labels]), n_partners + 1)
+        for labels, _, _ in segment_blocks(holders.indptr, 2**15)
+    ]
+    return stack_rows(blocks)

@@ -14,17 +14,17 @@ from .._core.scores import Scores
 from .._core.sparse import stored_in, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from ..cuts import CSCut, SCut
+from ..cuts import CSCut, DSCut, RCut, SCut
 from ._inputs import as_float32, differ
 from ._residual import fit_logistic
 
 Cut = SCut | CSCut
 
 
-def fit_cut(cut: Any, data: TrainingSet) -> Cut:
+def fit_cut(cut: Any, data: TrainingSet, *, by_rank: bool = False) -> Any:
     """Fit a clone of `cut`, or unwrap it if it is frozen."""
     inner = cut.estimator if isinstance(cut, FrozenEstimator) else cut
-    if not isinstance(inner, Cut):
+    if not (isinstance(inner, Cut) or (by_rank and isinstance(inner, RCut | DSCut))):
         raise ValueError(
             f"cut must be an SCut or a CSCut, in a FrozenEstimator if it is already "
             f"fitted; got {cut!r}."

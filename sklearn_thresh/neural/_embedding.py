@@ -19,7 +19,13 @@ from ._base import BaseNet
 from ._inputs import differ
 from ._output import Tuner
 from ._settings import Settings
-from ._weights import Weights, check_trainable, cooccurrence_embeddings, random_layers
+from ._weights import (
+    Weights,
+    check_trainable,
+    cooccurrence_embeddings,
+    glorot_layers,
+    random_layers,
+)
 
 # Above this many labels, "auto" trains on candidates with narrow embeddings.
 MANY_LABELS = 20_000
@@ -30,6 +36,7 @@ class EmbeddingNet(BaseNet):
 
     embedding_dim: int | str
     embeddings: MatrixLike
+    init: str
     freeze_embeddings: bool
     dropout: float
     input_dropout: float
@@ -135,6 +142,7 @@ class EmbeddingNet(BaseNet):
             check_number(name, getattr(self, name), low=0, high=1, closed="left")
         for name in "freeze_embeddings", "include_ancestors", "warm_start":
             check_option(name, getattr(self, name), (True, False))
+        check_option("init", self.init, ("cooccurrence", "random"))
         check_number("hierarchy_cost", self.hierarchy_cost, low=0, closed="left")
         check_number(
             "embedding_dim", self.embedding_dim, low=1, integer=True, also=["auto"]
@@ -180,8 +188,12 @@ class EmbeddingNet(BaseNet):
             dim = int(self.embedding_dim)
         n_rows = self.n_features_in_ + n_labels + 2 * dim
         check_trainable((n_rows, dim), "Lower embedding_dim.")
-        coefs, intercepts = random_layers(dim, n_labels, rng)
-        table = cooccurrence_embeddings(y, dim, rng) if given is None else given
+        if self.init == "random":
+            table, coefs, intercepts = glorot_layers(n_labels, dim, n_labels, rng)
+            table = table if given is None else given
+        else:
+            coefs, intercepts = random_layers(dim, n_labels, rng)
+            table = cooccurrence_embeddings(y, dim, rng) if given is None else given
         table = np.tile(table, (self.n_features_in_ // len(table), 1))
         return Weights(table, coefs, intercepts, np.ones(n_labels, np.float32), None)
 

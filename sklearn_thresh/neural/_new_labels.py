@@ -57,7 +57,7 @@ class NewLabels(NamedTuple):
         if coefs:
             coefs[-1] = coefs[-1] * ~self.mask[:, None]
         else:
-            embeddings = embeddings * ~self.mask
+            embeddings = embeddings @ sp.diags_array(~self.mask, dtype=np.float32)
         intercepts[-1] = intercepts[-1] * ~self.mask
         gains = np.where(self.mask, np.float32(1), gains)
         return Weights(embeddings, coefs, intercepts, gains, links)

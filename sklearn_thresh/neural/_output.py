@@ -60,7 +60,7 @@ def lift_ancestors(values: sp.csr_array, ancestors: sp.csr_array) -> sp.csr_arra
     Any threshold, and any limit on a row's count, then keeps ancestors first.
     """
     reached = ancestors[values.indices]
-    row_starts = np.arange(values.shape[0] + 1) * values.shape[1]
+    row_starts = np.arange(values.shape[0] + 1, dtype=np.int64) * values.shape[1]
     starts = spread(row_starts[:-1], values.indptr)
     cells = np.append(
         starts + values.indices, spread(starts, reached.indptr) + reached.indices

@@ -66,7 +66,7 @@ class Batch:
         """Return where the entries of `matrix` lie in the flattened logits."""
         if self.pairs is not None:
             return locate(self.pairs, matrix).astype(np.int64)
-        row_starts = np.arange(len(self)) * matrix.shape[1]
+        row_starts = np.arange(len(self), dtype=np.int64) * matrix.shape[1]
         return spread(row_starts, matrix.indptr) + matrix.indices
 
 

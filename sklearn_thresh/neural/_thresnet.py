@@ -44,6 +44,9 @@ class ThresNet(EmbeddingNet):
     embeddings : array-like of shape (n_labels, embedding_dim), default=None
         Label embeddings to start from; a pandas frame is aligned by its index. By
         default labels that are true together start out alike.
+    init : {"cooccurrence", "random"}, default="cooccurrence"
+        By default, labels that are true together start with like embeddings, and the
+        output layer starts silent. "random" draws every weight, as the paper does.
     freeze_embeddings : bool, default=False
         Whether the embeddings stay as they start.
     hierarchy : dict or matrix of shape (n_labels, n_labels), default=None
@@ -151,6 +154,7 @@ class ThresNet(EmbeddingNet):
         max_labels: int | None = None,
         sparse_output: bool | str = "auto",
         embeddings: MatrixLike = None,
+        init: str = "cooccurrence",
         freeze_embeddings: bool = False,
         hierarchy: Any = None,
         hierarchy_cost: float = 0.0,
@@ -182,6 +186,7 @@ class ThresNet(EmbeddingNet):
         self.max_labels = max_labels
         self.sparse_output = sparse_output
         self.embeddings = embeddings
+        self.init = init
         self.freeze_embeddings = freeze_embeddings
         self.hierarchy = hierarchy
         self.hierarchy_cost = hierarchy_cost
@@ -214,7 +219,7 @@ class ThresNet(EmbeddingNet):
         settings: Settings,
         rng: np.random.Generator,
     ) -> None:
-        if not self._resumes:
+        if not self._resumes and self.init != "random":
             priors = (train.positives + 0.5) / (train.label_totals + 1)
             start.intercepts[-1][:] = logit(priors)
         self._train(start, train, tuner, settings, rng)

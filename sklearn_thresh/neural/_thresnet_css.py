@@ -44,6 +44,9 @@ class ThresNetCSS(CorrectingNet):
     embeddings : array-like of shape (n_labels, embedding_dim), default=None
         Label embeddings to start from; a pandas frame is aligned by its index. By
         default labels that are true together start out alike.
+    init : {"cooccurrence", "random"}, default="cooccurrence"
+        By default, labels that are true together start with like embeddings, and the
+        output layer starts silent. "random" draws every weight, as the paper does.
     freeze_embeddings : bool, default=False
         Whether the embeddings stay as they start.
     hierarchy : dict or matrix of shape (n_labels, n_labels), default=None
@@ -160,6 +163,7 @@ class ThresNetCSS(CorrectingNet):
         max_labels: int | None = None,
         sparse_output: bool | str = "auto",
         embeddings: MatrixLike = None,
+        init: str = "cooccurrence",
         freeze_embeddings: bool = False,
         hierarchy: Any = None,
         hierarchy_cost: float = 0.0,
@@ -193,6 +197,7 @@ class ThresNetCSS(CorrectingNet):
         self.max_labels = max_labels
         self.sparse_output = sparse_output
         self.embeddings = embeddings
+        self.init = init
         self.freeze_embeddings = freeze_embeddings
         self.hierarchy = hierarchy
         self.hierarchy_cost = hierarchy_cost

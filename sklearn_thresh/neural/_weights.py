@@ -21,6 +21,7 @@ class Weights(NamedTuple):
     Attributes
     ----------
     embeddings : ndarray of shape (n_inputs, dim)
+        Without `coefs`, it may be a CSR array, whose stored entries alone are trained.
     coefs, intercepts : list of ndarray
         The layers after the embeddings; each of `coefs` is (n_out, n_in). With no
         `coefs`, the embedded row plus the one intercept is the logit.
@@ -30,7 +31,7 @@ class Weights(NamedTuple):
         The share of each score that is added to a parent's.
     """
 
-    embeddings: Array
+    embeddings: Array | sp.csr_array
     coefs: list[Array]
     intercepts: list[Array]
     gains: Array
@@ -51,6 +52,19 @@ def random_layers(
     coefs = [random_table((dim, dim), np.sqrt(2 / dim), rng) for _ in range(2)]
     coefs.append(np.zeros((n_labels, dim), dtype=np.float32))
     return coefs, [np.zeros(len(coef), dtype=np.float32) for coef in coefs]
+
+
+def glorot_layers(
+    n_inputs: int, dim: int, n_labels: int, rng: np.random.Generator
+) -> tuple[Array, list[Array], list[Array]]:
+    """Draw all weights as Glorot and Bengio (2010) do, with intercepts of 0."""
+    shapes = (n_inputs, dim), (dim, dim), (dim, dim), (n_labels, dim)
+    table, *coefs = (
+        (2 * rng.random(shape, dtype=np.float32) - 1)
+        * np.float32(np.sqrt(6 / sum(shape)))
+        for shape in shapes
+    )
+    return table, coefs, [np.zeros(len(coef), dtype=np.float32) for coef in coefs]
 
 
 def cooccurrence_embeddings(
@@ -99,6 +113,7 @@ def _hidden(weights: Weights, inputs: sp.csr_array) -> Array:
     if weights.links is not None:
         inputs = inputs + inputs @ weights.links
     hidden = inputs @ weights.embeddings
+    hidden = hidden.toarray() if sp.issparse(hidden) else hidden
     for coef, intercept in zip(weights.coefs[:-1], weights.intercepts, strict=False):
         hidden = np.maximum(hidden @ coef.T + intercept, 0)
     return hidden

@@ -224,6 +224,7 @@ def test_a_row_without_a_line_has_no_scores():
         (S.to_csv(), Y.rename(index={"r1": "R1.jpg"}).to_csv(), "write the ids alike"),
         (TRIPLES, Y.rename(index={"r1": "R1"}).to_csv(), "write the ids alike"),
         (TRIPLES, Y.rename(index="x{}".format).to_csv(), "is not in"),
+        (TRIPLES.replace("0.9", "high", 1), Y.to_csv(), "line 1, column '2'"),
         (TRIPLES, Y.to_csv(index=False), "no sure order"),
         (S.to_csv(), "id,tags\nr1,oak;elm\nr1,oak\n", "is also on line 2"),
         (

@@ -87,6 +87,10 @@ def cases():
             always=[10],
         ),
         "TriageThresholder-context": make(st.TriageThresholder, thresholder=None),
+        "CSNet-narrow": make(st.CSNet, hidden_dim=4),
+        "CSNet-links": make(st.CSNet, n_links=3),
+        "RCut-per-row": st.RCut("per_row"),
+        "DSCut-per-label": st.DSCut(per_label=True),
         "CSNet-dense": make(st.CSNet, dense=True),
     }
     for name, model in variants.items():

@@ -71,6 +71,7 @@ def test_cuts(kind, limits, tmp_path):
         st.CSNet(),
         st.AutoThresholder([st.CSCut(max_labels=5)]),
     ]
+    cuts += [st.DSCut(per_label=True), st.CSNet(st.DSCut())]
     for scaling in None, "max", "sigmoid":
         cuts += [
             cls(scaling=scaling) for cls in (st.SCut, st.CSCut, st.DSCut, st.OnlineCut)
@@ -105,6 +106,9 @@ def test_decisions_on_probabilities(metric, tmp_path):
 )
 def test_context_models(kind, params, tmp_path, monkeypatch):
     monkeypatch.setattr(_centroids, "_MAX_LABELS", 20)
+    monkeypatch.setattr(
+        "sklearn_thresh.io._onnx.context._DENSE_LABELS", 99 * (kind == "two")
+    )
     X, y, new = make_rows(kind)
     model = st.ContextCut(n_neighbors=0, random_state=0, **params).fit(X, y)
     # Every step must count, whatever these rows made of it.
@@ -124,13 +128,17 @@ NETS = {
     "cut and hierarchy": st.ThresNetCSS(max_iter=0, **TREE),
     "new labels": st.ThresNet(),
     "dense": st.CSNet(dense=True),
+    "narrow": st.CSNet(hidden_dim=4),
+    "sparse": st.CSNet(n_links=3),
 }
 
 
 @pytest.mark.parametrize("kind", ["votes", "two"])
 @pytest.mark.parametrize("name", NETS)
 def test_networks(name, kind, tmp_path):
-    X, y, new = make_rows("signed" if (name, kind) == ("dense", "two") else kind)
+    X, y, new = make_rows(
+        "signed" if type(NETS[name]) is st.CSNet and kind == "two" else kind
+    )
     y = np.where((np.arange(N_LABELS) < 9) & (name == "new labels"), np.nan, y)
     net = NETS[name]
     net.set_params(max_iter=min(net.max_iter, 4), learning_rate=0.02, random_state=0)

@@ -6,7 +6,8 @@ from joblib import Memory
 from numpy.testing import assert_array_equal
 
 from benchmarks.paper import claims, synthetic, tables
-from benchmarks.paper.protocol import Protocol, css_cut
+from benchmarks.paper.models import css_cut
+from benchmarks.paper.protocol import Protocol
 from sklearn_thresh import EnsembleThresholder, HybridThresholder, SCut
 from sklearn_thresh.datasets import make_label_scores
 from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
@@ -44,7 +45,7 @@ def test_a_second_run_fits_nothing(data, tmp_path, monkeypatch):
 
     def run():
         memory = Memory(tmp_path, verbose=0)
-        rows = tables.predict_all(scores, y, test, TINY, memory, None)
+        rows, _ = tables.predict_all(scores, y, test, TINY, memory, None)
         return synthetic.run(TINY, memory, 1), [row.nnz for row in rows.values()]
 
     first = run()

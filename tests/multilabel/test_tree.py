@@ -5,11 +5,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import MultinomialNB
+from sklearn.preprocessing import normalize
 
 from sklearn_thresh import MultiLabelThresholdClassifier, SCut
 from sklearn_thresh._core.clustering import balanced_parts
 from sklearn_thresh._core.compat import logistic_regression
 from sklearn_thresh.multilabel import LabelTreeClassifier as Tree
+from sklearn_thresh.multilabel._dual import fit_logistic_regressions
 from sklearn_thresh.scorers import LabelScorer
 
 
@@ -110,3 +112,16 @@ def test_upstream_of_a_thresholder(topics):
     tagger = MultiLabelThresholdClassifier(model, SCut(), cv=2, random_state=0)
     assert tagger.fit(*topics).score(*topics) > 0.8
     assert tagger.predict_scores(topics[0]).nnz == 5 * 400
+
+
+def test_the_dual_solver_finds_the_optimum_of_scikit_learn():
+    rng = np.random.default_rng(0)
+    X = sp.csr_array(normalize(sp.random(300, 40, 0.2, random_state=0).toarray()))
+    y = X @ rng.normal(size=(40, 3)) + rng.normal(0, 0.3, (300, 3)) > [0, 1, 1.5]
+    weight = rng.uniform(0.5, 2, 300)
+    coefs, intercepts = fit_logistic_regressions(X, y, 10 * weight)
+    padded = np.c_[X.toarray(), np.ones(300)]
+    for label in range(3):
+        exact = LogisticRegression(C=10, fit_intercept=False, tol=1e-8, max_iter=1000)
+        expected = exact.fit(padded, y[:, label], weight).decision_function(padded)
+        assert np.abs(X @ coefs[:, label] + intercepts[label] - expected).mean() < 0.1

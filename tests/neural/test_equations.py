@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import log_loss
 
-from sklearn_thresh import CSCut, CSNet, RCut, SCut, ThresNet, ThresNetCSS
+from sklearn_thresh import CSCut, CSNet, PCut, SCut, ThresNet, ThresNetCSS
 
 PAPER = {"embedding_dim": 8, "threshold": 0.5, "max_iter": 3, "random_state": 0}
 
@@ -101,7 +101,7 @@ def test_dense_csnet_is_one_trained_layer(data):
 
 def test_dense_csnet_refuses_what_would_not_fit():
     y = sp.eye_array(3, 30_000, format="csr")
-    with pytest.raises(ValueError, match=r"GiB.*Use ThresNetCSS"):
+    with pytest.raises(ValueError, match=r"GiB.*n_links or ThresNetCSS"):
         CSNet(dense=True).fit(y, y)
     assert CSNet(SCut()).fit(y, y).coef_.nnz == 30_000
 
@@ -109,7 +109,7 @@ def test_dense_csnet_refuses_what_would_not_fit():
 @pytest.mark.parametrize("cls", [CSNet, ThresNetCSS])
 def test_only_a_threshold_cut_on_the_same_labels_will_do(data, cls):
     X, y = data
-    with pytest.raises(ValueError, match="must be an SCut or a CSCut"):
-        cls(RCut()).fit(X, y)
+    with pytest.raises(ValueError, match="must be an SCut"):
+        cls(PCut()).fit(X, y)
     with pytest.raises(ValueError, match="not the 24 columns"):
         cls(FrozenEstimator(SCut().fit(X[:, :3], y[:, :3]))).fit(X, y)

@@ -12,8 +12,8 @@ from scipy.special import expit
 from sklearn.base import clone
 
 from sklearn_thresh import ThresNet, ThresNetCSS
+from sklearn_thresh._torch import PairProducts, SparseProduct
 from sklearn_thresh.neural._rows import draw_pairs
-from sklearn_thresh.neural._torch.products import PairProducts, SparseProduct
 
 
 def wide(n_rows, n_labels, per_row=5):

@@ -15,8 +15,8 @@ from skorch import NeuralNet
 from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 
 from sklearn_thresh import CSNet, ThresNet, load_thresholder, save_thresholder
+from sklearn_thresh._torch import NAdam
 from sklearn_thresh.datasets import make_label_scores
-from sklearn_thresh.neural._torch.optimizer import NAdam
 
 
 class CtrlC(Callback):

@@ -3,8 +3,7 @@
 import numba
 import numpy as np
 
-from ..._core.typing import Array
-from . import (
+from ..._core.kernels import (
     CSR,
     DOUBLES,
     FLOATS,
@@ -13,6 +12,7 @@ from . import (
     at,
     compiled,
 )
+from ..._core.typing import Array
 
 _N_LEVELS = 256
 

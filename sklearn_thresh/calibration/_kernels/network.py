@@ -3,13 +3,13 @@
 import numba
 import numpy as np
 
-from ..._core.typing import Array
-from . import (
+from ..._core.kernels import (
     FLOAT_ROWS,
     FLOATS,
     at,
     compiled,
 )
+from ..._core.typing import Array
 
 _TILE = 128
 

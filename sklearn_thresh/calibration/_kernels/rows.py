@@ -3,8 +3,7 @@
 import numba
 import numpy as np
 
-from ..._core.typing import Array
-from . import (
+from ..._core.kernels import (
     CSR,
     DOUBLES,
     FLOAT_PAIRS,
@@ -14,6 +13,7 @@ from . import (
     at,
     compiled,
 )
+from ..._core.typing import Array
 
 
 @compiled(INTS, DOUBLES, numba.int32[::1])

@@ -28,7 +28,9 @@ def fasttext_frames(source: Source, lines: Iterator[Line]) -> Iterator[pd.DataFr
     """Yield blocks of rows. As for fastText, a blank line is a row without labels."""
     source.note("read as fastText's")
     read, name = (_scores, "scores") if source.holds_scores else (_tags, "labels")
-    for block in in_blocks(lines, 2**21):
+    for block in in_blocks(
+        _without_blank_end(lines) if source.n_known else lines, 2**21
+    ):
         cells = [read(source, number, WORD.findall(text)) for number, text in block]
         frame = pd.DataFrame({name: cells}, index=[number for number, _ in block])
         if source.options.text_column:
@@ -41,6 +43,16 @@ def fasttext_frames(source: Source, lines: Iterator[Line]) -> Iterator[pd.DataFr
                 else None
             )
         yield frame.dropna(axis="columns")
+
+
+def _without_blank_end(lines: Iterator[Line]) -> Iterator[Line]:
+    """Drop an editor's last blank lines. In predictions, those would be rows."""
+    waiting = []
+    for line in lines:
+        waiting.append(line)
+        if line[1].strip():
+            yield from waiting
+            waiting.clear()
 
 
 def _tags(source: Source, number: int, words: list[str]) -> list[str]:

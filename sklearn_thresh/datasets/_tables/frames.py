@@ -110,6 +110,8 @@ def _read_long(
     labels, names = _codes(frame[roles.labels])
     # A line without a label stands for a row that has none.
     lines = np.flatnonzero(names[labels] != "")
+    if len(lines) == 0:
+        raise source.error("no line has a label.", column=roles.labels)
     values = reader.read_frame(frame[[roles.values]].iloc[lines]).ravel()
     keys = rows[lines].astype(np.int64) * len(names) + labels[lines]
     order = np.lexsort((-values, keys))

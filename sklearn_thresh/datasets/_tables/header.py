@@ -45,9 +45,12 @@ def _first_triple(source: Source, records: list[Record]) -> Record | None:
     rows = [cells for _, cells in records[len(above) :]]
     if not (source.holds_scores and rows and all(map(is_triple, rows))):
         return None
-    if above and len(trimmed(above[-1][1])) == 3 and not above[-1][1][0].isupper():
-        return None
-    if above and names_a_role(source, above[-1][1]):
+    seen = {cell for cells in rows for cell in cells[:2]}
+    while above and above[-1][1][1:] and not seen.isdisjoint(above[-1][1][:2]):
+        # It is a row whose score is faulty, and must be reported as that.
+        above.pop()
+    last = trimmed(above[-1][1]) if above else []
+    if names_a_role(source, last) or (len(last) == 3 and last[0] != "KEYWORDS"):
         return None
     ids, labels, _ = zip(*(cells[:3] for cells in rows), strict=True)
     are_names = not any(map(is_value, labels))

@@ -3,11 +3,14 @@
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from ...calibration import ContextCalibrator
 from .graph import Cells, Scores, Tensor, any_of, stack
 
 Columns = dict[str, Tensor]
+# With more labels, a square table is too large, and pairs take a binary search.
+_DENSE_LABELS = 1024
 
 
 def calibrate(calibrator: ContextCalibrator, scores: Scores) -> Scores:
@@ -134,13 +137,7 @@ def _cooccurrence(
     vector = belief * scale
     direction = vector / (vector * vector).reduce("Sum").sqrt() * scale
 
-    # The counts are sparse, so each pair of labels is found by a binary search.
-    pairs = state["counts"].sorted_indices().tocoo()
-    keys = np.append(-1, pairs.row.astype(np.int64) * pairs.shape[1] + pairs.col)
-    wanted = likely.expand(2) * pairs.shape[1] + labels.expand(1)
-    place = wanted.searchsorted(keys)
-    counts = place.look_up(np.append(0, pairs.data))
-    counts = counts.where(place.look_up(keys, np.int64).equals(wanted), 0)
+    counts = _pair_counts(state["counts"], likely, labels)
 
     def summed(factor: Tensor, table: Tensor) -> Tensor:
         return (factor.expand(2) * table).reduce("Sum", keepdims=0)
@@ -162,6 +159,18 @@ def _cooccurrence(
         "log usual labels needed": (needed + floor["needed"]).log(),
         "log usual labels": (n_usual + 1).log(),
     }
+
+
+def _pair_counts(counts: sp.csr_array, likely: Tensor, labels: Tensor) -> Tensor:
+    """Look up how often each likely label was true with each candidate."""
+    wanted = likely.expand(2) * counts.shape[1] + labels.expand(1)
+    if counts.shape[1] <= _DENSE_LABELS:
+        return wanted.look_up(counts.toarray().ravel())
+    pairs = counts.sorted_indices().tocoo()
+    keys = np.append(-1, pairs.row.astype(np.int64) * pairs.shape[1] + pairs.col)
+    place = wanted.searchsorted(keys)
+    found = place.look_up(np.append(0, pairs.data))
+    return found.where(place.look_up(keys, np.int64).equals(wanted), 0)
 
 
 def _centroids(

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-import scipy.sparse as sp
 from onnx import ModelProto
 
 from ..._decision import Rules
@@ -74,12 +73,16 @@ def _decide(model: Any, scores: Scores) -> Decision:
     if kind in (SCut, CSCut, OnlineCut):
         scaled = scores.scaled(model.scaling_)
         return _cut(scaled, model.threshold_ if kind is SCut else model.thresholds_)
-    if kind is RCut:
+    if kind is RCut and hasattr(model, "n_labels_"):
         return Decision(scores, scores.cells.ranks(scores.values) < model.n_labels_)
     if kind is DSCut:
         values, cells = scaled = scores.scaled(model.scaling_)
         ranks = cells.ranks(values).at_most(len(model.thresholds_)).astype(np.int64)
-        return Decision(scaled, values >= ranks.look_up([*model.thresholds_, np.inf]))
+        table = np.insert(model.thresholds_, len(model.thresholds_), np.inf, axis=0)
+        places = (
+            ranks if table.ndim == 1 else ranks * cells.width + np.arange(cells.width)
+        )
+        return Decision(scaled, values >= places.look_up(table.ravel()))
     if kind is BayesCut:
         return _on_probabilities(model, scores, scores.cells.width)
     if kind is ContextCut or (kind is BatchCut and not model.uses_batch_):
@@ -132,7 +135,7 @@ def _on_probabilities(model: Any, found: Scores, width: int) -> Decision:
 
 
 def _by_network(net: Any, scores: Scores) -> Decision:
-    if sp.issparse(getattr(net, "coef_", None)):
+    if not hasattr(net, "logit_threshold_"):
         return _select(net.cut_, scores)
     logits, ancestors = nets.logits(net, scores), net._ancestors_to_add
     probabilities = logits._replace(values=logits.values.expit()).dense()

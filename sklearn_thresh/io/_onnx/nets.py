@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from ..._core.output import check_dense_size
 from ...neural import NEVER, thresholds_of
 from .graph import Cells, Scores, Tensor, any_of, stack
 
@@ -16,6 +17,9 @@ def logits(net: Any, scores: Scores) -> Scores:
         part.dense().at_least(-1e18).at_most(1e18) for part in _scaled(net, parts)
     )
     embeddings = weights.embeddings
+    if sp.issparse(embeddings):
+        check_dense_size(embeddings.shape, 32, "Use hidden_dim, or save_thresholder.")
+        embeddings = embeddings.toarray()
     if weights.links is not None:
         embeddings = embeddings + weights.links @ embeddings
     hidden = first.op("Concat", *rest, axis=1) @ embeddings
@@ -81,6 +85,8 @@ def _merged(net: Any, parts: list[Scores]) -> Scores:
 
 def _residual(net: Any, parts: list[Scores], scored: Cells) -> tuple[Tensor, Any]:
     state = getattr(net, "residual_", None)
+    if hasattr(net, "hidden_"):
+        return _scaled(net, parts)[0].dense(), 0
     if state is None:
         return scored.mask.astype(np.float32) * 0, 0
     if "gain" not in state:

@@ -1,5 +1,6 @@
 """The network as a torch module, which reads sparse batches."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..._core.sparse import make_csr, spread, with_data
+from ..._core.sparse import make_csr, segment_ids, spread, with_data
 from ..._core.typing import Array
+from ..._torch import PairProducts, SparseProduct, add_at, dense_product, to_tensor
 from .._inputs import take_rows
 from .._rows import Batch
 from .._settings import Settings
 from .._weights import Weights
-from .products import PairProducts, SparseProduct, dense_product, to_tensor
 
 # From this share of stored scores on, a dense product beats summing embeddings.
 _DENSE_SHARE = 0.08
@@ -42,7 +43,10 @@ class Network(nn.Module):
         self.mixed = bool(settings.mixed_precision)
         self.link_pattern = weights.links
         self.register_buffer("centre", None if centre is None else torch.tensor(centre))
-        self.embeddings = _parameter(weights.embeddings, settings.train_embeddings)
+        table: Any = weights.embeddings
+        self.pattern: Any = table if sp.issparse(table) else None
+        table = table if self.pattern is None else table.data
+        self.embeddings = _parameter(table, settings.train_embeddings)
         self.coefs = nn.ParameterList(map(_parameter, weights.coefs))
         # Columns, so that a sparse update can look their rows up.
         self.intercepts = nn.ParameterList(
@@ -62,8 +66,9 @@ class Network(nn.Module):
             (self.coefs[0] if self.coefs else self.embeddings).mul_(self.scale)
             self.intercepts[0] -= self._shift()
         links = self.link_pattern
+        table = _to_array(self.embeddings)
         return Weights(
-            _to_array(self.embeddings),
+            table if self.pattern is None else with_data(self.pattern, table),
             [_to_array(coef) for coef in self.coefs],
             [_to_array(intercept).ravel() for intercept in self.intercepts],
             1 + _to_array(self.extra_gains).ravel(),
@@ -87,7 +92,7 @@ class Network(nn.Module):
         terms = gains * to_tensor(scored.data, gains)
         terms = terms - to_tensor(unscored[scored.indices], gains)
         cells = to_tensor(batch.find(scored), gains)
-        return logits.put_(cells, terms.to(logits.dtype), accumulate=True)
+        return add_at(logits, cells, terms.to(logits.dtype))
 
     @torch.no_grad()
     def penalise(self) -> None:
@@ -97,6 +102,12 @@ class Network(nn.Module):
             return
         if not self.coefs:
             gradient: Any = self.embeddings.grad
+            if self.pattern is not None:
+                is_other = self.pattern.indices != segment_ids(self.pattern.indptr)
+                gradient.add_(
+                    self.embeddings * to_tensor(is_other, gradient), alpha=alpha
+                )
+                return
             gradient.add_(self.embeddings, alpha=alpha)
             gradient.diagonal().sub_(self.embeddings.diagonal(), alpha=alpha)
             return
@@ -120,7 +131,9 @@ class Network(nn.Module):
             mask = self._dropout_mask(inputs.nnz, self.settings.input_dropout)
             inputs = with_data(inputs, inputs.data * mask)
         table = self.embeddings
-        if self.sparse:
+        if self.pattern is not None:
+            hidden = self._through_pattern(inputs)
+        elif self.sparse:
             used, narrow = _narrow(inputs)
             hidden = SparseProduct.apply(narrow, None, _look_up(table, used))
         elif inputs.nnz > _DENSE_SHARE * inputs.shape[0] * inputs.shape[1]:
@@ -131,6 +144,16 @@ class Network(nn.Module):
         if self.link_pattern is not None:
             hidden = hidden + self._embed_parents(inputs)
         return hidden * self.scale
+
+    def _through_pattern(self, inputs: sp.csr_array) -> Tensor:
+        """Multiply by sparse weights, whose stored values are the parameter."""
+        reached, places = take_rows(self.pattern, inputs.indices)
+        shape, table = (inputs.shape[0], self.pattern.shape[1]), self.embeddings
+        rows = spread(segment_ids(inputs.indptr).astype(np.int64), reached.indptr)
+        scores = to_tensor(spread(inputs.data, reached.indptr), table)
+        cells = to_tensor(rows * shape[1] + reached.indices, table)
+        terms = scores * table.index_select(0, to_tensor(places, table))
+        return table.new_zeros(math.prod(shape)).index_add(0, cells, terms).view(shape)
 
     def _embed_parents(self, inputs: sp.csr_array) -> Tensor:
         parents, links = take_rows(self.link_pattern, inputs.indices)

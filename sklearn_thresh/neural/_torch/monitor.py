@@ -14,6 +14,7 @@ from tqdm import tqdm
 from ..._core.output import stack_rows
 from ..._core.sparse import with_data
 from ..._core.typing import Array
+from ..._torch import StopTraining
 from .._output import Tuner, contenders
 from .._rows import Batch, Batches
 from .._settings import Settings
@@ -21,10 +22,6 @@ from .._settings import Settings
 CURVES = "train_loss", "valid_loss", "valid_score"
 # An epoch counts as progress if it lowers the loss by this share.
 _TOLERANCE = 1e-3
-
-
-class StopTraining(Exception):
-    """Validation has stopped improving."""
 
 
 class Monitor(Callback):

@@ -7,11 +7,11 @@ from skorch import NeuralNet
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..._torch import add_at, to_tensor
 from .._rows import Batch
-from .products import to_tensor
 
 # Only its gradient trains, so a step takes its loss from about so many cells' rows.
-_SAMPLED_CELLS = 2**17
+_SAMPLED_CELLS = 2**15
 
 
 class CrossEntropy(nn.Module):
@@ -20,13 +20,13 @@ class CrossEntropy(nn.Module):
     def forward(self, logits: Tensor, true: Tensor, weight: Tensor | None) -> Tensor:
         """Return the loss of each cell."""
         losses = functional.softplus(logits)
-        losses.put_(true, -logits.take(true), accumulate=True)
+        add_at(losses, true, -logits.take(true))
         return losses if weight is None else losses.mul_(weight)
 
     def gradient_(self, logits: Tensor, true: Tensor, weight: Tensor | None) -> Tensor:
         """Overwrite the logits with the gradient, which is sigmoid(z) - y."""
         gradient = logits.sigmoid_()
-        gradient.put_(true, gradient.take(true) - 1)
+        add_at(gradient, true, gradient.new_full(true.shape, -1))
         return gradient if weight is None else gradient.mul_(weight)
 
 
@@ -77,7 +77,7 @@ class BatchNet(NeuralNet):
         n_cells = len(batch) * batch.y.shape[1]
         if isinstance(self.criterion_, CrossEntropy):
             return self.criterion_(logits, true, weight).sum() / n_cells
-        target = torch.zeros_like(logits).put_(true, logits.new_ones(len(true)))
+        target = add_at(torch.zeros_like(logits), true, logits.new_ones(len(true)))
         loss = self.criterion_(logits, target)
         if loss.ndim:
             return (loss if weight is None else loss * weight).sum() / n_cells

@@ -7,18 +7,23 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-_BETA_1, _BETA_2, _EPSILON, _MOMENTUM_DECAY = 0.9, 0.999, 1e-8, 0.004
+_EPSILON, _MOMENTUM_DECAY = 1e-8, 0.004
 
 
 class NAdam(torch.optim.Optimizer):
-    """`torch.optim.NAdam` at its defaults.
+    """`torch.optim.NAdam`, whose `lr` and `betas` a scheduler may change.
 
     This one makes fewer passes over memory, and a sparse gradient touches only its
     own rows, so that a step's cost does not grow with the number of labels.
     """
 
-    def __init__(self, params: Iterable[Any], lr: float) -> None:
-        super().__init__(params, {"lr": lr})
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float,
+        betas: tuple[float, float] = (0.9, 0.999),
+    ) -> None:
+        super().__init__(params, {"lr": lr, "betas": betas})
 
     @torch.no_grad()
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
@@ -36,7 +41,7 @@ class NAdam(torch.optim.Optimizer):
             state.update(step=0, momenta=1.0)
             state["mean"], state["square"] = parameter.new_zeros(2, *parameter.shape)
         state["step"] += 1
-        state["momenta"] *= _momentum(state["step"])
+        state["momenta"] *= _momentum(state["step"], group["betas"][0])
         tables = parameter, state["mean"], state["square"]
         if not gradient.is_sparse:
             _update(tables, gradient, state, group)
@@ -49,8 +54,8 @@ class NAdam(torch.optim.Optimizer):
             table.index_copy_(0, rows, part)
 
 
-def _momentum(step: int) -> float:
-    return _BETA_1 * (1 - 0.5 * 0.96 ** (step * _MOMENTUM_DECAY))
+def _momentum(step: int, beta: float) -> float:
+    return beta * (1 - 0.5 * 0.96 ** (step * _MOMENTUM_DECAY))
 
 
 def _update(
@@ -66,10 +71,11 @@ def _update(
     """
     values, mean, square = tables
     step, momenta = state["step"], state["momenta"]
-    of_gradient = (1 - _momentum(step)) / (1 - momenta)
-    of_mean = _momentum(step + 1) / (1 - momenta * _momentum(step + 1))
+    first, second = group["betas"]
+    now, then = _momentum(step, first), _momentum(step + 1, first)
+    of_gradient, of_mean = (1 - now) / (1 - momenta), then / (1 - momenta * then)
     share = of_mean / (of_gradient + of_mean)
-    beta = share * _BETA_1
+    beta = share * first
     adam(
         [values],
         [gradient],
@@ -80,11 +86,12 @@ def _update(
         fused=True,
         amsgrad=False,
         beta1=beta,
-        beta2=_BETA_2,
+        beta2=second,
         lr=group["lr"] * (of_gradient + of_mean) * (1 - beta**step),
         weight_decay=0,
         eps=_EPSILON,
         maximize=False,
     )
     # The kernel left the blend in place of the mean.
-    mean.lerp_(gradient, 1 - 1 / share)
+    if share:
+        mean.lerp_(gradient, 1 - 1 / share)

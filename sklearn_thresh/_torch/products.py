@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..._core.sparse import segment_ids, with_data
-from ..._core.typing import Array
+from .._core.sparse import segment_ids, with_data
+from .._core.typing import Array
 
 # Below this many weights, converting a table costs more than it saves.
 _SMALL_TABLE = 2**15
@@ -21,11 +21,20 @@ def to_tensor(values: Array, like: Tensor) -> Tensor:
     )
 
 
+def add_at(target: Tensor, places: Tensor, values: Tensor) -> Tensor:
+    """Add in place, at flat positions. Unlike `put_`, this can be deterministic."""
+    width = target.shape[-1]
+    index = (places,) if target.ndim == 1 else (places // width, places % width)
+    return target.index_put_(index, values, accumulate=True)
+
+
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Tell whether `device` is a CPU with bfloat16 instructions."""
     # Older versions of torch cannot say, and stay with float32.
     features: Any = getattr(torch.cpu, "get_capabilities", dict)()
-    return device.type == "cpu" and bool(features.get("avx512_bf16"))
+    # Without oneDNN, torch multiplies bfloat16 far more slowly than float32.
+    has_kernels = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+    return bool(device.type == "cpu" and has_kernels and features.get("avx512_bf16"))
 
 
 def dense_product(rows: Tensor, table: Tensor, *, mixed: bool) -> Tensor:

@@ -1,0 +1,12 @@
+"""Training through skorch, for any module. It is imported only inside `fit`."""
+
+from .optimizer import NAdam
+from .products import (
+    PairProducts,
+    SparseProduct,
+    add_at,
+    dense_product,
+    has_fast_bfloat16,
+    to_tensor,
+)
+from .trainer import StopTraining, check_device, restored_state, run_epochs
