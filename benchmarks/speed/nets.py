@@ -1,11 +1,13 @@
-"""Training speed of ThresNetCSS against the same network in plain skorch.
+"""Training speed of the nets against the same layers in plain skorch, in wall time.
 
 usage: python -m benchmarks.speed.nets FOLDER [EPOCHS]
 """
 
+from sklearn_thresh._torch.optimizer import NAdam
 import sys
 import time
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,14 +18,14 @@ from skorch.callbacks import Callback
 from skorch.dataset import ValidSplit
 from torch import nn
 
-from sklearn_thresh import CSCut, ThresNetCSS
+from sklearn_thresh import CSCut, ThresNet, ThresNetCSS
+from sklearn_thresh.metrics import precision_at_k
 
 from .._common import best_time, load_split
 from .._tables import table
 
 DIM, BATCH, HELD_OUT = 128, 256, 0.15
-# On one thread, CPU time is wall time without the machine's other work.
-clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
+clock = time.perf_counter
 CUT = CSCut(metric="f1_macro", scaling="max", shrinkage=0)
 SAME_NET = {
     "cut": CUT,
@@ -81,6 +83,51 @@ def fit_plain(X, y, epochs, callbacks):
     ).fit(scores, y.astype(np.float32).toarray())
 
 
+def fit_plain_thresnet(X, y, epochs):
+    module = PlainNet(np.zeros(X.shape[1])).layers
+    NeuralNet(
+        module,
+        criterion=nn.BCEWithLogitsLoss,
+        optimizer=torch.optim.NAdam,
+        lr=0.003,
+        batch_size=BATCH,
+        max_epochs=epochs,
+        iterator_train__shuffle=True,
+        train_split=None,
+        verbose=0,
+    ).fit(X.astype(np.float32).toarray(), y.astype(np.float32).toarray())
+
+
+def whole_fits(X, y, X_test, y_test, epochs=5):
+    """Time short fits from start to end, in turns, and keep each one's median."""
+    net = ThresNet(
+        embedding_dim=DIM,
+        max_iter=epochs,
+        early_stopping=False,
+        threshold=0.5,
+        batch_size=BATCH,
+        random_state=0,
+    )
+    nets = {
+        "ThresNet": net,
+        "in float32": clone(net).set_params(mixed_precision=False),
+        "16 sampled negatives": clone(net).set_params(n_negatives=16),
+    }
+    fits = {"plain skorch": partial(fit_plain_thresnet, X, y, epochs)}
+    fits |= {name: partial(each.fit, X, y) for name, each in nets.items()}
+    times = np.median(
+        [[best_time(fit, 1) for fit in fits.values()] for _ in range(3)], axis=0
+    )
+    header = f"{torch.get_num_threads()} thread(s)", f"{epochs} epochs' fit (s)", "Ratio", "P@5"
+    with table("net fit", *header) as add:
+        for name, seconds in zip(fits, times, strict=True):
+            cells = [f"{seconds:.2f}", f"{times[0] / seconds:.1f}"]
+            if name in nets:
+                scores = nets[name].predict_proba(X_test)
+                cells.append(precision_at_k(y_test, scores, k=5))
+            add(name, *cells)
+
+
 def our_fit(**params):
     def fit(X, y, epochs, callbacks):
         return ThresNetCSS(
@@ -107,6 +154,18 @@ def products_alone(n_rows, n_labels):
     return step * n_rows * (1 - HELD_OUT) / BATCH
 
 
+def optimizer_steps(n_labels):
+    """Time one step on the two tables of embeddings, with torch's NAdam and ours."""
+    with table("net optimizer", "NAdam", "Step (ms)", "Ratio") as add:
+        times = []
+        for name, optimizer in ("torch's", torch.optim.NAdam), ("ours", NAdam):
+            tables = [nn.Parameter(torch.rand(n_labels, DIM)) for _ in range(2)]
+            for each in tables:
+                each.grad = torch.rand_like(each)
+            times.append(best_time(optimizer(tables, lr=0.003).step, 100))
+            add(name, f"{times[-1] * 1000:.2f}", f"{times[0] / times[-1]:.1f}")
+
+
 def peak_mib(work):
     tracemalloc.start()
     work()
@@ -116,8 +175,10 @@ def peak_mib(work):
 
 
 def main(folder, epochs=10):
-    X, y, _, _ = load_split(folder, "S")
+    X, y, X_test, y_test = load_split(folder, "S")
     net = our_fit()(X, y, 1, None)
+    whole_fits(X, y, X_test, y_test)
+    optimizer_steps(y.shape[1])
     fits = {
         "plain skorch": fit_plain,
         "ThresNetCSS, the same network": our_fit(**SAME_NET),
@@ -132,7 +193,7 @@ def main(folder, epochs=10):
         f"{epochs} epochs' fit (s)",
         "Ratio",
     )
-    with table(f"net threads {threads}", *header, width=32) as add:
+    with table("net epochs", *header, width=32) as add:
         for name, fit in fits.items():
             times, started = [], clock()
             fit(X, y, epochs, [Stopwatch(times)])

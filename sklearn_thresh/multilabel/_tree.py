@@ -41,7 +41,8 @@ class LabelTreeClassifier(BaseLabelSetClassifier):
     ----------
     estimator : classifier, default=None
         Any binary classifier. The default is a logistic regression with ``C=10``, for
-        rows of unit length such as TF-IDF. Of a linear model, only weights are kept.
+        rows of unit length such as TF-IDF; on sparse rows, a node's models are solved
+        together in the dual. Of a linear model, only weights are kept.
     top_k : int, default=100
         Number of labels that `predict_scores` keeps for each row.
     beam_width : int, default=10

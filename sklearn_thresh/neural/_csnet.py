@@ -35,11 +35,12 @@ class CSNet(BaseNet):
 
     Parameters
     ----------
-    cut : SCut, CSCut or a FrozenEstimator of one, default=None
-        By default a `CSCut` for `metric` and `scaling`.
+    cut : SCut, CSCut, RCut, DSCut or a FrozenEstimator of one, default=None
+        By default a `CSCut` for `metric` and `scaling`. The trained forms need an
+        `SCut` or a `CSCut`.
     dense : bool, default=False
         Whether every score is connected to every label, and trained. The parameters
-        from `learning_rate` on, and `threshold`, apply only then.
+        from `learning_rate` on, and `threshold`, apply only to a trained form.
     hidden_dim : int, default=None
         Train one narrow hidden layer of this width, beside the cut.
     n_links : int, default=None
@@ -95,14 +96,16 @@ class CSNet(BaseNet):
 
     Attributes
     ----------
-    cut_ : SCut or CSCut
+    cut_ : thresholder
         The fitted cut.
     coef_ : {csr_array, ndarray} of shape (n_labels, n_labels)
         The layer computes ``s @ coef_.T + intercept_``.
     intercept_ : ndarray of shape (n_labels,)
         The layer's bias.
+    hidden_ : dict of arrays
+        With `hidden_dim`, the weights in place of `coef_` and `intercept_`.
     threshold_, history_, best_epoch_
-        As in :class:`ThresNet`; only with `dense=True`.
+        As in :class:`ThresNet`; only for a trained form.
     n_iter_ : int
         Passes over the training rows.
 
