@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 from sklearn.base import BaseEstimator
-from sklearn.linear_model import LogisticRegression
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.multiclass import OneVsRestClassifier
 
 import sklearn_thresh
@@ -65,6 +66,11 @@ def quick_instance(cls, **params):
         "min_recall": 0.5,
         "random_state": 0,
     }
+    if cls.__name__ == "ProbabilisticRegressorChain":
+        quick |= {"estimator": Ridge(), "n_draws": 10}
+    if cls.__name__ == "TransferFeatures":
+        source = Ridge().fit([[0, 1], [1, 0], [1, 1]], [1, 2, 4])
+        quick["estimator"] = FrozenEstimator(source)
     accepted = signature(cls).parameters
     return cls(
         **{key: value for key, value in quick.items() if key in accepted} | params

@@ -63,6 +63,14 @@ ROUTES = {
     "classifier, frozen": lambda m: classifier(st.SCut(metric=m), frozen()),
     "classifier, triage": lambda m: classifier(triage(m, st.SCut())),
 }
+# These train a context model in every run.
+SLOW_ROUTES = {
+    "ContextCut",
+    "BatchCut",
+    "AutoThresholder",
+    "TriageThresholder",
+    "classifier, two models",
+}
 
 
 def simulate(route, rate, confidence, n_runs):
@@ -91,8 +99,8 @@ if __name__ == "__main__":
     header = "Precision missed", "Mean precision", "Recall missed", "Mean recall"
     with table("guarantees", "Route", *header) as add:
         for route, confidence in [("SCut", None), *((r, 0.95) for r in ROUTES)]:
-            cells = []
+            cells, n_runs = [], 20 if route in SLOW_ROUTES else 60
             for rate in "precision", "recall":
-                rates = simulate(route, rate, confidence, n_runs=60)[0]
-                cells += [f"{np.sum(rates < TARGET)} of 60", float(rates.mean())]
+                rates = simulate(route, rate, confidence, n_runs)[0]
+                cells += [f"{np.sum(rates < TARGET)} of {n_runs}", float(rates.mean())]
             add(route if confidence else "SCut, no confidence", *cells)

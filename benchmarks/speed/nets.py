@@ -3,7 +3,6 @@
 usage: python -m benchmarks.speed.nets FOLDER [EPOCHS]
 """
 
-from sklearn_thresh._torch.optimizer import NAdam
 import sys
 import time
 import tracemalloc
@@ -19,6 +18,7 @@ from skorch.dataset import ValidSplit
 from torch import nn
 
 from sklearn_thresh import CSCut, ThresNet, ThresNetCSS
+from sklearn_thresh._torch.optimizer import NAdam
 from sklearn_thresh.metrics import precision_at_k
 
 from .._common import best_time, load_split
@@ -65,10 +65,14 @@ class Stopwatch(Callback):
         self.epochs.append(clock() - self.started)
 
 
-def fit_plain(X, y, epochs, callbacks):
-    cut = clone(CUT).fit(X, y)
+def scaled_dense(X):
     scores = X.toarray() if sp.issparse(X) else X.copy()
     scores /= np.maximum(scores.max(axis=1, keepdims=True), 1e-30)
+    return scores
+
+
+def fit_plain(X, y, epochs, callbacks):
+    cut = clone(CUT).fit(X, y)
     NeuralNet(
         PlainNet(np.clip(cut.thresholds_, 0, 1)),
         criterion=nn.BCEWithLogitsLoss,
@@ -80,12 +84,13 @@ def fit_plain(X, y, epochs, callbacks):
         train_split=ValidSplit(HELD_OUT),
         callbacks=callbacks,
         verbose=0,
-    ).fit(scores, y.astype(np.float32).toarray())
+    ).fit(scaled_dense(X), y.astype(np.float32).toarray())
 
 
 def fit_plain_thresnet(X, y, epochs):
+    torch.manual_seed(0)
     module = PlainNet(np.zeros(X.shape[1])).layers
-    NeuralNet(
+    return NeuralNet(
         module,
         criterion=nn.BCEWithLogitsLoss,
         optimizer=torch.optim.NAdam,
@@ -95,7 +100,7 @@ def fit_plain_thresnet(X, y, epochs):
         iterator_train__shuffle=True,
         train_split=None,
         verbose=0,
-    ).fit(X.astype(np.float32).toarray(), y.astype(np.float32).toarray())
+    ).fit(scaled_dense(X), y.astype(np.float32).toarray())
 
 
 def whole_fits(X, y, X_test, y_test, epochs=5):
@@ -118,14 +123,21 @@ def whole_fits(X, y, X_test, y_test, epochs=5):
     times = np.median(
         [[best_time(fit, 1) for fit in fits.values()] for _ in range(3)], axis=0
     )
-    header = f"{torch.get_num_threads()} thread(s)", f"{epochs} epochs' fit (s)", "Ratio", "P@5"
+    header = (
+        f"{torch.get_num_threads()} thread(s)",
+        f"{epochs} epochs' fit (s)",
+        "Ratio",
+        "P@5",
+    )
     with table("net fit", *header) as add:
         for name, seconds in zip(fits, times, strict=True):
-            cells = [f"{seconds:.2f}", f"{times[0] / seconds:.1f}"]
-            if name in nets:
-                scores = nets[name].predict_proba(X_test)
-                cells.append(precision_at_k(y_test, scores, k=5))
-            add(name, *cells)
+            scores = (
+                nets[name].predict_proba(X_test)
+                if name in nets
+                else fits[name]().forward(scaled_dense(X_test))
+            )
+            precision = precision_at_k(y_test, scores, k=5)
+            add(name, f"{seconds:.2f}", f"{times[0] / seconds:.1f}", precision)
 
 
 def our_fit(**params):

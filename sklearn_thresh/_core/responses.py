@@ -81,8 +81,13 @@ def find_response_method(model: Any, wanted: str = "auto") -> str:
     return found[0]
 
 
-def read_scores(model: Any, X: MatrixLike, method: str, n_labels: int) -> MatrixLike:
-    """Return scores of shape (n_samples, n_labels), sparse if the model's are."""
+def read_scores(
+    model: Any, X: MatrixLike, method: str, n_labels: int | None
+) -> MatrixLike:
+    """Return scores of shape (n_samples, n_labels), sparse if the model's are.
+
+    With None for `n_labels`, the model may give any number of columns.
+    """
     response = _respond(model, X, method)
     if sp.issparse(response):
         scores = canonical_csr(response)
@@ -90,7 +95,7 @@ def read_scores(model: Any, X: MatrixLike, method: str, n_labels: int) -> Matrix
         scores = _from_blocks(response, model.classes_)
     else:
         scores = _from_array(np.asarray(response), model, method, n_labels)
-    if scores.ndim != 2 or scores.shape[1] != n_labels:
+    if scores.ndim != 2 or n_labels not in (None, scores.shape[1]):
         raise ValueError(
             f"{method} of {model!r} gave scores of shape {scores.shape}, but y has "
             f"{n_labels} labels. y needs the columns that the model was fitted on, in "
@@ -130,13 +135,15 @@ def _from_blocks(blocks: list[Array], classes: list[Array]) -> Array:
     return np.column_stack([block[:, -1] * values[-1] for block, values in pairs])
 
 
-def _from_array(response: Array, model: Any, method: str, n_labels: int) -> Array:
+def _from_array(
+    response: Array, model: Any, method: str, n_labels: int | None
+) -> Array:
     if response.ndim == 1:
         return response[:, None]
     if response.ndim == 3 and response.shape[1] == 2:  # skorch stacks 1 - p and p.
         return response[:, 1]
     is_ours = getattr(final_estimator(model, thaw=True)[1], "_takes_sparse_y", False)
-    if n_labels > 1 or method != "predict_proba" or is_ours:
+    if n_labels != 1 or method != "predict_proba" or is_ours:
         return response
     if response.shape[1] == 1 and np.array_equal(getattr(model, "classes_", 1), [0]):
         return np.zeros_like(response)

@@ -1,4 +1,4 @@
-"""Classifiers that model how labels depend on each other, and measures of that."""
+"""Estimators that model how labels depend on each other, and measures of that."""
 
 from ._chain import ProbabilisticClassifierChain
 from ._dependence import (
@@ -11,6 +11,8 @@ from ._ensemble import ChainEnsembleClassifier
 from ._network import DependencyNetworkClassifier
 from ._powerset import LabelPowersetClassifier
 from ._rakel import RandomKLabelsetsClassifier
+from ._regressor_chain import ProbabilisticRegressorChain
+from ._transfer import TransferFeatures
 from ._tree import LabelTreeClassifier
 
 __all__ = [
@@ -19,7 +21,9 @@ __all__ = [
     "LabelPowersetClassifier",
     "LabelTreeClassifier",
     "ProbabilisticClassifierChain",
+    "ProbabilisticRegressorChain",
     "RandomKLabelsetsClassifier",
+    "TransferFeatures",
     "conditional_dependence",
     "marginal_dependence",
 ]

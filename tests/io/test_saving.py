@@ -264,6 +264,8 @@ def test_pipelines_round_trip_through_joblib_and_skops(
         steps.insert(1, KNeighborsScorer(5))
     if estimator_class.__name__ == "LabelImputer":
         steps.insert(1, Binarizer(threshold=0.3))
+    if estimator_class.__name__ == "TransferFeatures":
+        steps.append(KNeighborsScorer(5))
     if isinstance(model, BayesCut):
         steps.insert(2, ScoreCalibrator(random_state=0))
     elif not hasattr(model, "predict"):
