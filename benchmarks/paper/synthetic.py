@@ -1,5 +1,6 @@
 """Figure 4: macro-F1 on synthetic scores, for each rate of each kind of error."""
 
+import warnings
 from itertools import product
 
 import numpy as np
@@ -36,7 +37,10 @@ def run_cell(shape, noise, fpr, fnr, seed, models):
     n_train = len(y) * 10 // 11
     results = {}
     for name, model in models.items():
-        fitted = clone(model).fit(scores[:n_train], y[:n_train])
+        with warnings.catch_warnings():
+            # Some labels are never true here, and their high scores are errors indeed.
+            warnings.filterwarnings("ignore", ".*many high scores")
+            fitted = clone(model).fit(scores[:n_train], y[:n_train])
         predicted = fitted.predict(scores[n_train:])
         results[name] = macro_f1_score(y[n_train:], predicted)
     return results | {"ceiling": macro_f1_score(y[n_train:], y[n_train:])}
