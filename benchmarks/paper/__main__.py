@@ -58,7 +58,7 @@ def main():
     if arguments.data is None:
         print("\nFor Tables 2 and 3, name a folder: make reproduce DATA=FOLDER")
     elif results := tables.run(arguments.data, protocol, memory, arguments.jobs):
-        claims.report(results.values(), protocol.suffix)
+        claims.report(results.values(), protocol.block("claims"))
     else:
         raise SystemExit(f"{arguments.data} holds no dataset; see --help.")
 

@@ -30,10 +30,10 @@ CLAIMS = [
 ]
 
 
-def report(results, suffix=""):
+def report(results, block=None):
     """Print on how many score sets each claim holds, and by how much."""
     with table(
-        f"claims{suffix}", "Claim", "Holds on", "Mean gain", "Least", "Most", width=70
+        block, "Claim", "Holds on", "Mean gain", "Least", "Most", width=70
     ) as add:
         for better, worse, metric in CLAIMS:
             gains = np.array([t[better][metric] - t[worse][metric] for t in results])

@@ -15,7 +15,11 @@ class Protocol(NamedTuple):
     synthetic_max_iter: int
     error_rates: tuple[float, ...]
     synthetic_shape: tuple[int, int] = 11_000, 1000
-    suffix: str = ""  # keeps this run's tables apart in the manual
+    is_in_manual: bool = True
+
+    def block(self, name):
+        """Name a table's place in the manual, which shows the shorter run alone."""
+        return name if self.is_in_manual else None
 
     def count_folds(self, y):
         """An epoch costs rows times labels, so large sets may get fewer folds."""
@@ -40,7 +44,7 @@ FULL = Protocol(
     patience=20,
     synthetic_max_iter=300,
     error_rates=(0.0, 0.1, 0.2, 0.3, 0.4, 0.5),
-    suffix=" full",
+    is_in_manual=False,
 )
 
 

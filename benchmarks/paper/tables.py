@@ -156,12 +156,12 @@ def run(root, protocol, memory, n_jobs):
                 count_recovered(rows["ThresNetCSS (single)"], y_test, test_scores),
             ]
         header = (f"{scorer}: {name}" for scorer in SCORERS for name in F1_NAMES)
-        key = f"paper {folder.name}{protocol.suffix}"
+        key = protocol.block(f"paper {folder.name}")
         with table(key, folder.name, *header, width=28) as add:
             for name in found[0]:
                 add(name, *(value for each in found for value in each[name]))
     header = (f"{name}: {rows}" for name in FIGURE_5 for rows in ("folds", "test"))
-    with table(f"folds{protocol.suffix}", "Macro-F1", *header, "Recovered") as add:
+    with table(protocol.block("folds"), "Macro-F1", *header, "Recovered") as add:
         for name, cells in details.items():
             add(name, *cells)
     return results
