@@ -96,7 +96,7 @@ def ten_rows(ensembles, folds, scores, y, test_scores):
 
 
 def predict_all(scores, y, test_scores, protocol, memory, n_jobs):
-    """Return each row's test predictions, and each method's macro-F1 in the folds."""
+    """Return each row's test predictions, and each method's mean F1 in the folds."""
     splitter = MultiLabelStratifiedKFold(protocol.count_folds(y), random_state=0)
     folds = list(splitter.split(scores, y))
     members = {"CSS": css_cut()}
@@ -121,7 +121,7 @@ def fold_cells(in_folds, f1s):
         for name in FIGURE_5
         for cell in (
             f"{in_folds[name].mean():.3f} ± {in_folds[name].std():.3f}",
-            f1s[f"{name} (single)"][1],
+            f1s[f"{name} (single)"][2],
         )
     ]
 
@@ -161,7 +161,7 @@ def run(root, protocol, memory, n_jobs):
             for name in found[0]:
                 add(name, *(value for each in found for value in each[name]))
     header = (f"{name}: {rows}" for name in FIGURE_5 for rows in ("folds", "test"))
-    with table(protocol.block("folds"), "Macro-F1", *header, "Recovered") as add:
+    with table(protocol.block("folds"), "Mean F1", *header, "Recovered") as add:
         for name, cells in details.items():
             add(name, *cells)
     return results
