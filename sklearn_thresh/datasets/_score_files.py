@@ -50,6 +50,7 @@ def load_score_files(
         target_names : ndarray of shape (n_labels,)
             The labels' names, or else their indices.
         ids : ndarray of str of shape (n_samples,) or None
+            The rows' ids, if the files have them.
         groups, sample_weight, texts : ndarray of shape (n_samples,) or None
             The columns that the options name.
         n_left_out : int

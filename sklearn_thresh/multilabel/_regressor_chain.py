@@ -193,6 +193,27 @@ class ProbabilisticRegressorChain(RegressorMixin, MetaEstimatorMixin, BaseEstima
             draws[rows] = self._draw(X[rows], draws[rows])[1]
         return self._as_targets(draws)
 
+    def score(
+        self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None
+    ) -> float:
+        """Return the coefficient of determination, averaged over the targets.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Features.
+        y : array-like of shape (n_samples, n_targets) or (n_samples,)
+            The true targets.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each row.
+
+        Returns
+        -------
+        float
+            At most 1. It favours ``estimate="mean"``, as any squared error does.
+        """
+        return super().score(X, y, sample_weight)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
