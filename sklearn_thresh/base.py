@@ -12,7 +12,7 @@ from ._core.decision import Decision
 from ._core.estimator import ScoreEstimator
 from ._core.fitting import atomic_fit
 from ._core.inputs import drop_unweighted, without_truth
-from ._core.names import name_some, warn_of_row_order
+from ._core.names import check_row_ids, name_some
 from ._core.output import format_output, stack_rows
 from ._core.params import check_number, check_option
 from ._core.reference import Estimate, Reference
@@ -163,7 +163,7 @@ class BaseThresholder(ScoreEstimator, ABC):
         float
             Greater is better: "hamming" gives one minus the Hamming loss.
         """
-        warn_of_row_order(X, y)
+        check_row_ids(X=X, y=y)
         selection = self._select(self._check_scores(X))
         objective = check_metric(self._reported_metric, len(self.classes_))
         truth = paired_truth(self._check_truth(y), selection, sample_weight)

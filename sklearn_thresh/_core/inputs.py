@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
-from .names import column_names, column_order, warn_of_row_order, without_names
+from .names import check_row_ids, column_names, column_order, without_names
 from .scorers import is_scorer_list, join_scorer_list
 from .scores import check_scores
 from .tags import tags_as_matrix
@@ -32,7 +32,7 @@ def check_training_set(
     `X` may hold several scorers' scores side by side; whether a strategy can use those
     is for it to say.
     """
-    warn_of_row_order(X[0] if is_scorer_list(X) else X, y)
+    check_row_ids(X=X[0] if is_scorer_list(X) else X, y=y)
     score_names = column_names(X)
     given, y = (
         y,

@@ -1,10 +1,9 @@
 """Label names of data frames, and alignment by them."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from itertools import product
+from itertools import combinations, product
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -48,8 +47,8 @@ def column_order(
 ) -> Array | None:
     """Return the column indices that put `names` in the order of `wanted`.
 
-    None means that the columns stay as they are: they are in order, or their names have
-    nothing in common, and so can only be matched by position.
+    None means that the columns stay as they are: they are in order, or one side is only
+    numbered. Whether both sides are equally many is for the caller to check.
     """
     if names is None or wanted is None:
         return None
@@ -61,7 +60,13 @@ def column_order(
     position = {name: index for index, name in enumerate(given)}
     missing = [name for name in expected if name not in position]
     if len(missing) == len(expected):
-        return None
+        if len(given) != len(expected) or _go_by_position(given, expected):
+            return None
+        raise ValueError(
+            f"The columns of {input_name}, {name_some(given)}, have no name in common "
+            f"with the expected labels, {name_some(expected)}. Rename them, or pass an "
+            "array to match by position."
+        )
     unexpected = sorted(set(given) - set(expected))
     if missing or unexpected:
         raise ValueError(
@@ -70,6 +75,23 @@ def column_order(
             "the same columns, or pass arrays to match by position."
         )
     return np.array([position[name] for name in expected])
+
+
+def _go_by_position(ours: list[str], theirs: list[str]) -> bool:
+    """Tell whether one side only numbers its columns, as `0, 1` or `LABEL_0, LABEL_1`."""
+    for names, others in (ours, theirs), (theirs, ours):
+        parts = [re.fullmatch(r"(.*?)(\d{1,18})(\D*)", name) for name in names]
+        affixes = {part and (part[1], part[3]) for part in parts}
+        if None in affixes or len(affixes) > 1:
+            continue
+        numbers = np.array([int(part[2]) for part in parts if part])
+        steps = np.diff(numbers)
+        # Codes such as I10 and I25 are names. Bare class ids may have gaps.
+        if numbers[0] <= 1 and (steps == 1).all():
+            return True
+        if affixes == {("", "")} and (steps > 0).all() and not others[0].isdigit():
+            return True
+    return len(ours) == 1
 
 
 def respelled(names: Sequence[str], known: Sequence[str]) -> list[str]:
@@ -108,26 +130,38 @@ def _spellings(names: Sequence[str]) -> list[list[str]]:
     return [each for each in found if len(set(each)) == len(each)]
 
 
-def warn_of_row_order(first: MatrixLike, second: MatrixLike) -> None:
-    """Warn if two pandas objects have the same ids in different orders."""
-    ours, theirs = (getattr(each, "index", None) for each in (first, second))
-    if not (hasattr(ours, "is_unique") and hasattr(theirs, "is_unique")):
-        return
-    assert ours is not None
-    assert theirs is not None
-    if (
-        len(ours) == len(theirs)
-        and not ours.equals(theirs)
-        and ours.is_unique
-        and theirs.is_unique
-        and ours.isin(theirs).all()
-    ):
-        warnings.warn(
-            "The two frames have the same ids in their index, in different orders, but "
-            "rows are matched by position. To match them by id, use "
-            "sklearn_thresh.datasets.align_scores. If the order is right, pass arrays.",
-            stacklevel=4,
-        )
+def check_row_ids(**inputs: MatrixLike) -> None:
+    """Refuse pandas objects whose indexes hold the same ids at different positions."""
+    indexes = {name: getattr(each, "index", None) for name, each in inputs.items()}
+    # A list's `index` is a method.
+    found: Any = [each for each in indexes.items() if hasattr(each[1], "factorize")]
+    for (first, ours), (second, theirs) in combinations(found, 2):
+        if (row := _first_moved_row(ours, theirs)) is not None:
+            raise ValueError(
+                f"{first} and {second} share ids in their index, but at different "
+                f"positions: row {row} is {ours.tolist()[row]!r} in {first} and "
+                f"{theirs.tolist()[row]!r} in {second}. Match them by id with "
+                "sklearn_thresh.datasets.align_scores or with .loc, or pass arrays if "
+                "the order is right."
+            )
+
+
+def _first_moved_row(ours: Any, theirs: Any) -> int | None:
+    if len(ours) != len(theirs) or ours.equals(theirs):
+        return None
+    if "integer" in (ours.inferred_type, theirs.inferred_type):
+        # Row numbers overlap by chance, as in the folds of a frame that was reset.
+        is_reset = any(np.array_equal(i, np.arange(len(i))) for i in (ours, theirs))
+        if is_reset or Counter(ours) != Counter(theirs):
+            return None
+    a, b = (
+        ours.to_flat_index()
+        .append(theirs.to_flat_index())
+        .factorize()[0]
+        .reshape(2, -1)
+    )
+    moved = np.flatnonzero((a != b) & (np.isin(a, b) | np.isin(b, a)))
+    return int(moved[0]) if len(moved) else None
 
 
 def label_finder(labels: Array, input_name: str) -> Callable[[Any], int]:

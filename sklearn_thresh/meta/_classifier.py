@@ -15,7 +15,7 @@ from .._core.examples import Examples
 from .._core.fitting import atomic_fit
 from .._core.forms import Targets, read_targets, read_truth, write_targets
 from .._core.inputs import drop_unweighted
-from .._core.names import warn_of_row_order
+from .._core.names import check_row_ids
 from .._core.output import check_dense_size, format_output
 from .._core.responses import copy_feature_attributes, final_estimator
 from .._core.routing import as_list, estimator_params, estimator_router
@@ -159,7 +159,7 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         self : object
             The fitted classifier. If fitting fails, it is left as it was.
         """
-        warn_of_row_order(X, y)
+        check_row_ids(X=X, y=y)
         return self._fit(X, read_targets(y), sample_weight, groups, params)
 
     def predict(self, X: MatrixLike) -> MatrixLike:
@@ -234,7 +234,7 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         float
             Greater is better.
         """
-        warn_of_row_order(X, y)
+        check_row_ids(X=X, y=y)
         selection = self._predict_checked(X)[1]
         truth = read_truth(y, self.classes_, self._form)
         parts = selection.data, selection.indices, selection.indptr

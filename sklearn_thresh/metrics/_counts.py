@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.names import column_names, warn_of_row_order
+from .._core.names import check_row_ids, column_names
 from .._core.sparse import segment_reduce, stored_in
 from .._core.targets import (
     check_indicator,
@@ -91,7 +91,7 @@ def check_predictions(
     y_true: MatrixLike, y_pred: MatrixLike, sample_weight: MatrixLike
 ) -> tuple[Truth, sp.csr_array]:
     """Check the arguments of a metric."""
-    warn_of_row_order(y_true, y_pred)
+    check_row_ids(y_true=y_true, y_pred=y_pred)
     truth = check_truth(y_true, input_name="y_true")
     guess = check_indicator(y_pred, labels=column_names(y_true), input_name="y_pred")
     return paired_truth(truth, guess, sample_weight), guess

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core.examples import Examples, count_rows
 from .._core.fitting import atomic_fit
-from .._core.names import column_names, warn_of_row_order
+from .._core.names import check_row_ids, column_names
 from .._core.output import format_output, stack_rows
 from .._core.params import check_option
 from .._core.targets import (
@@ -161,7 +161,7 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
     def _check_examples(
         self, X: MatrixLike, y: MatrixLike, weight: MatrixLike, groups: MatrixLike
     ) -> Examples:
-        warn_of_row_order(X, y)
+        check_row_ids(X=X, y=y)
         X = self._check_features(X, reset=True)
         truth = y if isinstance(y, Truth) else check_truth(y)
         n_rows = truth.n_samples

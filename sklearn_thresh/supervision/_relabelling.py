@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from .._core.examples import Examples
 from .._core.forms import Targets, read_targets, read_truth
 from .._core.inputs import describe_width_mismatch
-from .._core.names import column_names, column_order, warn_of_row_order
+from .._core.names import check_row_ids, column_names, column_order
 from .._core.params import make_rng
 from .._core.scores import check_scores
 from .._core.sparse import as_indicator, keep_entries, spread
@@ -59,7 +59,7 @@ class RelabellingClassifier(MultiLabelThresholdClassifier, ABC):
         self : object
             The fitted classifier. If fitting fails, it is left as it was.
         """
-        warn_of_row_order(X, y)
+        check_row_ids(X=X, y=y)
         targets = read_targets(y)
         checked = None if y_checked is None else _read_checked(y_checked, targets)
         self._check_noise(targets.truth.n_labels, checked is not None)
