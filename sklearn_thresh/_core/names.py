@@ -78,7 +78,7 @@ def column_order(
 
 
 def _go_by_position(ours: list[str], theirs: list[str]) -> bool:
-    """Tell whether one side only numbers its columns, as `0, 1` or `LABEL_0, LABEL_1`."""
+    """Tell whether one side only numbers its columns, as 0, 1 or LABEL_0, LABEL_1."""
     for names, others in (ours, theirs), (theirs, ours):
         parts = [re.fullmatch(r"(.*?)(\d{1,18})(\D*)", name) for name in names]
         affixes = {part and (part[1], part[3]) for part in parts}
