@@ -17,7 +17,8 @@ import numpy as np
 import scipy.sparse as sp
 import sklearn
 from scipy.special import expit
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import make_pipeline
 
 import sklearn_thresh as st
 from sklearn_thresh._core.estimator import FORMAT_VERSION as VERSION
@@ -29,7 +30,7 @@ from sklearn_thresh.scorers._neural import HEADS
 from sklearn_thresh.supervision import LabelImputer
 
 HERE = Path(__file__).resolve().parent
-METHODS = "predict", "predict_proba", "transform"
+METHODS = "predict", "predict_proba", "transform", "triage"
 # More labels, neighbours and co-occurring labels than any model keeps of them.
 N_LABELS, N_ROWS, N_NEW = 72, 90, 12
 
@@ -45,6 +46,9 @@ def make_scores(kind):
     if kind == "probabilities":
         return expit(margins).astype(np.float16).astype(np.float32), y.astype(np.int8)
     votes = (margins + 0.5).clip(min=0).astype(np.float32)
+    if kind == "three":
+        noise = rng.normal(size=(2, *y.shape)).astype(np.float16)
+        return np.hstack([1.2 * y + noise[0], margins, 3 * y + noise[1]], dtype="f4"), y
     if kind == "two":
         votes = np.hstack([votes, np.roll(margins, 1, axis=0) + 2 * y]).astype("f4")
     return sp.csr_array(votes), sp.csr_array(y.astype(np.int8))
@@ -113,10 +117,39 @@ def cases():
     scorer = make(TwoTowerScorer, label_features=np.eye(4, 8), **trained)
     yield "TwoTowerScorer-described", scorer, "features"
     yield "BayesCut-by-row", make(st.BayesCut, metric="f1_samples"), "probabilities"
+    yield "ContextCut-three", make(st.ContextCut, top_k=10, n_neighbors=0), "three"
+    yield from nestings(make)
+
+
+def nestings(make):
+    """Yield the cases in which one model's answer depends on how it reads another."""
+    rules = {"hierarchy": {1: 0}, "exactly_one": [[2, 3], [3, 4]], "never": [5]}
+    small = make(st.ContextCut, top_k=30, n_neighbors=0)
+    members = {
+        "limits": st.CSCut(min_labels=30, max_labels=32),
+        "triage": make(st.TriageThresholder),
+        "context-triage": make(st.TriageThresholder, thresholder=small),
+        "following-net": make(st.ThresNetCSS, max_iter=0, min_labels=25),
+        "net": make(st.ThresNet, max_labels=20),
+        "layer": st.CSNet(min_labels=25),
+        "vote": make(st.EnsembleThresholder, cv=3),
+        "auto": make(st.AutoThresholder, candidates=[st.SCut()], min_labels=25),
+        "rules": make(st.RuleThresholder, exclusive=[[0, 2]]),
+        "ranks": st.DSCut(30),
+        "best-set": clone(small).set_params(metric="f1_samples"),
+    }
+    for name, member in members.items():
+        model = make(st.RuleThresholder, thresholder=member, **rules)
+        yield f"RuleThresholder-round-{name}", model, "sparse"
+    yield "ThresNetCSS-following", make(st.ThresNetCSS, max_iter=0), "two"
+    stages = make_pipeline(make(ScoreCalibrator), st.BayesCut())
+    yield "Pipeline-stages", stages, "signed"
 
 
 def answers(model, X):
     found = {m: getattr(model, m)(X) for m in METHODS if hasattr(model, m)}
+    if "triage" in found:
+        found["triage"] = found["triage"][1]
     return {m: a.toarray() if sp.issparse(a) else a for m, a in found.items()}
 
 
