@@ -107,6 +107,11 @@ def _add_compare(command: argparse.ArgumentParser) -> None:
         "-s", "--strategy", action="append", help=f"{_STRATEGY}; repeat, simplest first"
     )
     add("--report", metavar="FILE.html", help="also write a page with plots")
+    add(
+        "--report-rows",
+        action="store_true",
+        help="let that page list some rows' ids with their true labels",
+    )
 
 
 def _add_fit(command: argparse.ArgumentParser) -> None:
@@ -231,6 +236,12 @@ def _add_reading(group: Any) -> None:
         "wide, tags, long, or lines of an id and its tags",
         choices=("wide", "tags", "long", "lines"),
     )
+    option(
+        "--keys",
+        "WHAT",
+        "what the keys of a JSON object are: 'ids' or 'labels'",
+        choices=("ids", "labels"),
+    )
     option("--id-column", "NAME", "the column of row ids, if it is not found")
     option(
         "--tags-column --label-column",
@@ -244,7 +255,7 @@ def _add_reading(group: Any) -> None:
     option(
         "--missing-rows",
         "HOW",
-        "scored rows that the labels lack: 'skip' (default), or 'empty' for no labels",
+        "scored rows that the labels lack: 'skip' if unjudged, 'empty' if untagged",
         choices=("skip", "empty"),
     )
     option("--ignore-column", "NAME", "skip it; repeatable")

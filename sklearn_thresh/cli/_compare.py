@@ -2,7 +2,8 @@
 
 import shlex
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from .. import model_selection
@@ -11,7 +12,8 @@ from .._core.names import printable
 from ..io import atomic_write
 from ._arguments import parse_arguments
 from ._console import print_json, print_table, records
-from ._data import check_outputs, fit_arguments, progress, read_labelled
+from ._data import fit_arguments, progress, read_labelled
+from ._replacing import REPORT, check_outputs
 from ._strategies import default_strategies, make_metric, make_strategy
 
 
@@ -22,7 +24,9 @@ def run(args: Namespace) -> None:
         s: make_strategy(s, args)
         for s in args.strategy or default_strategies(metric, len(args.scores))
     }
-    check_outputs(args, args.report)
+    if args.report_rows and not args.report:
+        raise ValueError("--report-rows has no effect without --report.")
+    check_outputs(args, (args.report, REPORT))
     dataset = read_labelled(args)
     X, y = fit_arguments(dataset)
     progress(args, f"Comparing on {n_folds} folds.")
@@ -60,7 +64,13 @@ def run(args: Namespace) -> None:
             args.seed,
             dataset.texts,
         )
-        page = render_report(comparison, (*args.scores, args.labels), command)
+        # A page gets passed on, so it names no folder, and rows only on request.
+        page = render_report(
+            comparison,
+            [_file_name(path) for path in (*args.scores, args.labels)],
+            _fit_command(args, strategy, _file_name),
+            lists_rows=args.report_rows or dataset.texts is not None,
+        )
         with atomic_write(args.report) as file:
             file.write(page.encode(errors="replace"))
     if args.json:
@@ -91,23 +101,38 @@ def print_comparison(rows: list[dict[str, Any]], metric: str) -> None:
     )
 
 
-def _fit_command(args: Namespace, strategy: str) -> str:
+def _file_name(path: str) -> str:
+    return Path(path).name
+
+
+def _fit_command(
+    args: Namespace, strategy: str, show_path: Callable[[str], str] = str
+) -> str:
     """Return the command that fits `strategy` with this run's options."""
     # The untuned cut reads the first file alone.
     scores = args.scores[:1] if strategy.startswith("SCut:threshold") else args.scores
-    words = ["sklearn-thresh", "fit", *scores, args.labels, "-s", strategy]
+    words = [
+        "sklearn-thresh",
+        "fit",
+        *map(show_path, [*scores, args.labels]),
+        "-s",
+        strategy,
+    ]
     defaults = vars(parse_arguments(["fit", "a", "b", "-o", "c"]))
     shared = "metric", "min_labels", "max_labels", "seed"
     changed = {n: getattr(args, n) for n in shared if getattr(args, n) != defaults[n]}
-    words += _as_words(changed | args.reading[None])
+    words += _as_words(changed | args.reading[None], show_path)
     for path, options in args.reading.items():
         if path in (*scores, args.labels):
-            words += _as_words({"for": path} | options)
+            words += _as_words({"for": path} | options, show_path)
     return shlex.join([*words, "-o", "model.npz"])
 
 
-def _as_words(options: dict[str, Any]) -> Iterator[str]:
+def _as_words(
+    options: dict[str, Any], show_path: Callable[[str], str]
+) -> Iterator[str]:
     for name, value in options.items():
+        value = show_path(value) if name in ("for", "label_names") else value
         option = f"--{name.replace('_', '-')}"
         for each in value if isinstance(value, list) else [value]:
             if each is True:

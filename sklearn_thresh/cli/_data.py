@@ -1,6 +1,5 @@
 """From the command's arguments to checked data."""
 
-import os
 from argparse import Namespace
 
 import numpy as np
@@ -27,26 +26,6 @@ def progress(args: Namespace, message: str) -> None:
     """Tell the user what is going on, unless asked not to."""
     if not args.quiet:
         tell(message)
-
-
-def check_outputs(args: Namespace, *outputs: str | None) -> None:
-    """Refuse, before any work, an output that cannot be written or is another file."""
-    inputs = [getattr(args, n, None) for n in ("model", "labels", "rules", "like")]
-    inputs += [options.get("label_names") for options in args.reading.values()]
-    taken = {
-        os.path.realpath(path)
-        for path in (*inputs, *getattr(args, "scores", ()))
-        if path
-    }
-    for path in filter(None, outputs):
-        real = os.path.realpath(path)
-        if real in taken and path != os.devnull:
-            raise file_error(path, "this command also uses that file. Choose another.")
-        if os.path.isdir(real):
-            raise file_error(path, "this is a folder. Give a file's name.")
-        if not os.path.exists(path) and not os.path.isdir(os.path.dirname(real)):
-            raise file_error(path, "its folder does not exist.")
-        taken.add(real)
 
 
 def source_of(

@@ -14,7 +14,8 @@ from ..io import TABLE_SUFFIXES, export_thresholds, save_thresholder
 from ..meta import RuleThresholder, TriageThresholder, deciding_model
 from ._compare import print_comparison
 from ._console import print_json, records
-from ._data import check_outputs, fit_arguments, progress, read_labelled
+from ._data import fit_arguments, progress, read_labelled
+from ._replacing import MODEL, TABLE, check_outputs
 from ._strategies import make_strategy
 
 _RULES = "hierarchy", "exclusive", "exactly_one", "never", "always"
@@ -26,9 +27,9 @@ def run(args: Namespace) -> None:
     strategy = args.strategy or ("CSCut" if args.pin else default)
     model = make_strategy(strategy, args)
     rules = args.rules and _read_rules(args.rules)
-    check_outputs(args, args.output, args.table)
     if args.table and Path(args.table).suffix.lower() not in TABLE_SUFFIXES:
         raise file_error(args.table, f"the name must end in one of {TABLE_SUFFIXES}.")
+    check_outputs(args, (args.output, MODEL), (args.table, TABLE))
     dataset = read_labelled(args)
     (X, y), (n_rows, n_labels) = fit_arguments(dataset), dataset.y.shape
     progress(args, f"Fitting {strategy}.")

@@ -8,6 +8,7 @@ from ..datasets import csv_bytes
 from ..datasets._tables import Dataset
 from ..io import atomic_write
 from ._console import print_json, print_table, records
+from ._replacing import check_kind, listing
 
 
 def show_cells(
@@ -27,6 +28,7 @@ def show_cells(
         columns["label"] = [names[label] for label in columns["label"]]
     rows = list(zip(*columns.values(), strict=True))
     if args.output:
+        check_kind(args.output, listing(list(columns)))
         with atomic_write(args.output) as file:
             file.write(csv_bytes([list(columns), *rows], ","))
     elif args.json:

@@ -1,12 +1,15 @@
 """Predicted label sets, written as they come."""
 
 import json
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import scipy.sparse as sp
@@ -17,9 +20,10 @@ from .._core.scorers import union
 from .._core.sparse import segment_ids, stored_in, values_at
 from .._core.tags import decode_tags
 from .._core.typing import Array
-from ..datasets import SEPARATORS, Form, csv_bytes
+from ..datasets import SEPARATORS, Form, csv_bytes, read_npz, unescape
 
 _BLOCK_CELLS = 2**21
+_SAMPLED_ROWS = 200
 Rows = tuple[list[str], list[list[Any]]]
 
 
@@ -49,6 +53,52 @@ def choose_writer(path: str | None, as_json: bool) -> Writer:
         wanted = ".jsonl with --json" if as_json else f"one of {', '.join(writers)}"
         raise ValueError(f"{path}: the output's name must end in {wanted}.")
     return writers[suffix]
+
+
+def holds_predictions(
+    labels: Array, form: Form, has_probabilities: bool, path: str
+) -> bool:
+    """Tell whether a file has the columns that `predict` writes now, or by default."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".npz":
+        with zipfile.ZipFile(path) as archive:
+            # SciPy compresses what it saves, and `predict` does not.
+            if any(member.compress_type for member in archive.infolist()):
+                return False
+        arrays = read_npz(path)
+        return "indptr" in arrays and arrays["data"].dtype.kind in "bi"
+    rows = _first_rows(path, suffix, form)
+    names = [str(label) for label in labels]
+    if form.layout == "wide" and set(names) <= set(rows):
+        values = rows[names].to_numpy(dtype=float)
+        if has_probabilities:
+            is_ours = (values == values.round(6).clip(0, 1)).all()
+        else:
+            is_ours = np.isin(values, (0, 1)).all()
+        rest = set(rows) - {*names, *(f"review {name}" for name in names)}
+        return bool(is_ours) and len(rest) <= 1
+    if not form.has_header:
+        return rows.shape[1] <= 2 and not rows.iloc[:, -1].str.match(r"0\.\d").any()
+    rest = set(rows) - {"review"}
+    if has_probabilities or "labels" in rest:
+        rest -= {"probabilities", "probability"}
+    tags = {"labels", form.tags or ("label" if form.layout == "long" else "labels")}
+    return not tags.isdisjoint(rest) and len(rest - tags) <= 1
+
+
+def _first_rows(path: str, suffix: str, form: Form) -> pd.DataFrame:
+    if suffix == ".parquet":
+        file = pq.ParquetFile(path)
+        rows = next(file.iter_batches(_SAMPLED_ROWS), file.schema_arrow.empty_table())
+        return rows.to_pandas(ignore_metadata=True)
+    if suffix == ".jsonl":
+        with open(path, "rb") as lines:
+            return pd.DataFrame(map(json.loads, islice(lines, _SAMPLED_ROWS)))
+    separator = "\t" if suffix == ".tsv" else form.separator
+    header = 0 if form.has_header else None
+    return pd.read_csv(
+        path, sep=separator, header=header, nrows=_SAMPLED_ROWS, dtype=object
+    ).rename(columns=lambda name: unescape(str(name)))
 
 
 def _row_blocks(

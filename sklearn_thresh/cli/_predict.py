@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -26,21 +27,21 @@ from ..io import atomic_write
 from ..meta import TriageThresholder, estimate
 from ._data import (
     as_input,
-    check_outputs,
     load_model,
     progress,
     score_sources,
     source_of,
     tell_notes,
 )
-from ._output import Predictions, choose_writer
+from ._output import Predictions, choose_writer, holds_predictions
+from ._replacing import Kind, check_kind, check_outputs
 
 
 def run(args: Namespace) -> None:
     """Write each row's labels, holding only a block of rows at a time."""
     path = None if args.output == "-" else args.output
     write = choose_writer(path, args.json)
-    check_outputs(args, path)
+    check_outputs(args, (path, None))
     model, columns = load_model(args)
     sources = score_sources(args, columns)
     form = _choose_form(args, columns)
@@ -54,6 +55,10 @@ def run(args: Namespace) -> None:
         labels = np.array(first.names, dtype=object)
     if args.like and labels.dtype == object:
         labels = np.array(respelled(list(map(str, labels)), form.labels), dtype=object)
+
+    if path is not None:
+        is_ours = partial(holds_predictions, labels, form, args.probabilities)
+        check_kind(path, Kind("a file of predictions in this form", is_ours))
 
     def predictions(bar: tqdm) -> Iterator[Predictions]:
         nonlocal n_rows

@@ -14,13 +14,13 @@ from ..io import export_onnx, load_thresholder
 from ._console import print_json, print_table, records
 from ._data import (
     as_input,
-    check_outputs,
     load_model,
     progress,
     score_sources,
     tell_notes,
 )
 from ._listing import show_cells
+from ._replacing import ONNX, check_outputs, listing
 from ._strategies import make_metric
 
 # The exit status of `monitor`, which a scheduler can act on.
@@ -30,7 +30,7 @@ DRIFTED = 3
 def review(args: Namespace) -> None:
     """List the cells that it pays most to ask about."""
     check_number("-n", args.n, low=1, integer=True)
-    check_outputs(args, args.output)
+    check_outputs(args, (args.output, listing()))
     model, X, dataset = _read(args)
     show_cells(
         args,
@@ -93,7 +93,7 @@ def monitor(args: Namespace) -> int:
 
 def export(args: Namespace) -> None:
     """Write a saved model as ONNX."""
-    check_outputs(args, args.output)
+    check_outputs(args, (args.output, ONNX))
     export_onnx(load_thresholder(args.model), args.output)
     if args.json:
         print_json({"output": args.output})

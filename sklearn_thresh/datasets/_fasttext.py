@@ -71,7 +71,7 @@ def load_fasttext_file(
     if unknown := found.difference(names):
         warnings.warn(
             f"{path}: labels that are not in target_names were left out: "
-            f"{name_some(sorted(unknown))}.",
+            f"{name_some(sorted(unknown))}. Recall on the rest does not count them.",
             stacklevel=2,
         )
     binarizer = MultiLabelBinarizer(classes=names, sparse_output=True)

@@ -195,5 +195,5 @@ def _read(
 def as_keywords(message: str) -> str:
     """Spell the command line's options as Python's."""
     message = re.sub(r"--for (\S+) ", r"for \1 ", message)
-    message = re.sub(r"(--header|--missing-rows) (none|empty|\d+)", r"\1=\2", message)
+    message = re.sub(r"(--header|--missing-rows|--keys) (\w+)", r"\1=\2", message)
     return re.sub(r"(?<= )--([a-z][a-z-]+)", lambda m: m[1].replace("-", "_"), message)

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -69,8 +68,9 @@ def load_xmc_file(
         default those in the header, or else the least that hold every index.
     zero_based : bool or "auto", default="auto"
         Whether features are numbered from 0 or from 1. "auto" means from 0 if there is
-        a header or a feature 0. For a test file, pass the training file's `zero_based`.
-        Label ``k`` is always column ``k``.
+        a header or a feature 0, and refuses a file that fits `n_features` either way.
+        For a test file, pass the training file's `zero_based`. Label ``k`` is always
+        column ``k``.
 
     Returns
     -------
@@ -94,8 +94,13 @@ def load_xmc_file(
     data = _stack([block.data for block in blocks])
     if zero_based == "auto":
         zero_based = sizes.n_rows is not None or data.indices.min(initial=1) == 0
-        if not zero_based and n_features is not None and data.shape[1] <= n_features:
-            _doubt_the_base(path, data)
+        has_room = n_features is not None and data.shape[1] <= n_features
+        if not zero_based and has_room and data.nnz:
+            raise file_error(
+                path,
+                "it uses neither feature 0 nor the last one, so they may be numbered "
+                "from 0 or from 1. Pass the training file's zero_based.",
+            )
     if not zero_based:
         if data.indices.min(initial=1) == 0:
             raise file_error(path, "it has a feature 0, but zero_based is False.")
@@ -108,19 +113,6 @@ def load_xmc_file(
         target_names=np.arange(target.shape[1]),
         zero_based=bool(zero_based),
     )
-
-
-def _doubt_the_base(path: PathLike, data: sp.csr_array) -> None:
-    """Speak up where `n_features` has room for either numbering of the features."""
-    problem = (
-        "it uses neither feature 0 nor the last one, so its columns may not be those "
-        "of another file. Pass that file's zero_based."
-    )
-    # With a feature 1, it is most likely numbered from 1, as LIBSVM's files are.
-    if data.nnz and data.indices.min() > 1:
-        raise file_error(path, problem)
-    if data.nnz:
-        warnings.warn(f"{path}: {problem}", stacklevel=3)
 
 
 def read_header(path: PathLike, lines: Iterator[Line]) -> tuple[Sizes, Iterator[Line]]:

@@ -31,6 +31,7 @@ from sklearn_thresh.datasets._tables import delimited
 from sklearn_thresh.model_selection import compare_thresholders
 
 FIT = "fit scores.csv labels.csv -o model.npz"
+EARLIER = "id,labels\n1,news\n"
 
 
 @pytest.fixture
@@ -218,8 +219,8 @@ def test_evaluate_agrees_with_scikit_learn(run, frames, model):
         (f"{FIT} -s EnsembleThresholder", 1, "needs its thresholder"),
         (f"{FIT} --metric auc", 1, "no metric 'auc'.* f1_macro"),
         (f"{FIT} -s SCut --min-labels 9", 1, "min_labels"),
-        (f"{FIT} -s RCut --table out.csv", 1, "would not predict as"),
-        ("compare scores.csv labels.csv --cv 1 --report out.csv", 1, "cv|n_splits"),
+        (f"{FIT} -s RCut --table t.csv", 1, "would not predict as"),
+        ("compare scores.csv labels.csv --cv 1 --report r.html", 1, "cv|n_splits"),
         ("predict scores.csv model.npz -o out.csv", 1, "not a saved thresholder"),
         ("predict model.npz late.csv -o out.csv", 1, "line 122, column 'news'"),
         ("predict model.npz scores.csv -o out.xlsx", 1, "must end in"),
@@ -231,7 +232,7 @@ def test_a_failure_is_one_line_and_changes_no_file(
     run, write, model, small_blocks, command, status, message
 ):
     write("late.csv", Path("scores.csv").read_text("utf-8") + "last,?,0,0,0,0\n")
-    write("out.csv", "earlier")
+    write("out.csv", EARLIER)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     outcome = run(command and f"{command} --quiet")
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (status, "", 1)
@@ -263,9 +264,9 @@ def test_ctrl_c_leaves_the_earlier_output(run, write, model, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("sklearn_thresh.cli._output.csv_bytes", interrupt)
-    outcome = run(f"predict model.npz scores.csv -o {write('out.csv', 'earlier')}")
+    outcome = run(f"predict model.npz scores.csv -o {write('out.csv', EARLIER)}")
     assert (outcome.status, outcome.err) == (130, "sklearn-thresh: interrupted\n")
-    assert Path("out.csv").read_text() == "earlier"
+    assert Path("out.csv").read_text() == EARLIER
     assert not list(Path().glob(".*"))
 
 
@@ -293,6 +294,6 @@ def test_suspects_names_a_planted_slip(run):
         .splitlines()[1]
         .startswith("007,'=b,")
     )
-    run("compare s.csv y.csv -s SCut --report r.html")
+    run("compare s.csv y.csv -s SCut --report r.html --report-rows")
     page = Path("r.html").read_text(encoding="utf-8").partition("Suspect labels")[2]
     assert page.partition("<bdi>")[2].startswith("007</bdi></td><td><bdi>=b")

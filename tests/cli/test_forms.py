@@ -50,6 +50,7 @@ def test_long_tables_and_probabilities(run, frames, suffix):
     expected, selected = model.predict_proba(scores), model.predict(scores) == 1
     run(f"predict m.npz scores.csv --wide --probabilities -o out.{suffix}")
     assert_allclose(read(f"out.{suffix}").set_index("id"), expected, atol=1e-6)
+    os.remove(f"out.{suffix}")
     run(f"predict m.npz scores.csv --long --probabilities -o out.{suffix}")
     assert_allclose(read(f"out.{suffix}")["probability"], expected[selected], atol=1e-6)
     assert list(read(f"out.{suffix}")["id"]) == list(

@@ -42,7 +42,9 @@ def test_the_page_shows_the_results_and_keeps_names_as_text(run, frames):
     scores, labels = (f.rename(index="<script>{}".format) for f in frames)
     scores.to_csv("scores.csv")
     labels.to_csv("labels.csv")
-    page, result = report(run, "scores.csv labels.csv -s SCut:threshold=0.2")
+    page, result = report(
+        run, "scores.csv labels.csv -s SCut:threshold=0.2 --report-rows"
+    )
     assert page.tags.isdisjoint(["script", "link"])
     assert set(labels) <= set(page.texts)
     assert any(text.startswith("<script>") for text in page.texts)
@@ -54,6 +56,18 @@ def test_the_page_shows_the_results_and_keeps_names_as_text(run, frames):
         assert (support, after) == (str(labels[label].sum()), f"{value:.3f}")
         drawn = page.images["F1 and threshold by label frequency"]
         assert f"{label} ({support})" in drawn
+
+
+def test_by_default_the_page_names_no_row_and_no_folder(run, frames, write):
+    Path("ward7").mkdir()
+    for name, frame in zip("sy", frames, strict=True):
+        frame.rename(index="patient{}".format).to_csv(f"ward7/{name}.csv")
+    write("ward7/names.txt", "\n".join(frames[0]))
+    options = "--label-names ward7/names.txt --for ward7/y.csv --id-column id"
+    text = "".join(report(run, f"ward7/s.csv ward7/y.csv -s SCut {options}")[0].texts)
+    assert "fit s.csv y.csv" in text
+    assert "patient" not in text
+    assert "ward7" not in text
 
 
 def test_a_network_adds_its_training_and_its_reliability(run, frames):

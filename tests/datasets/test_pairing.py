@@ -204,12 +204,28 @@ def test_names_by_case_or_affix(rename):
 
 
 def test_truth_for_some_rows():
-    with pytest.warns(UserWarning, match="1 of the 4 rows of s.txt are not in y.txt"):
-        found = load(S.to_csv(), Y[:0:-1].to_csv())
+    found = load(S.to_csv(), Y[:0:-1].to_csv())
     assert_paired(found, rows=slice(1, None))
     assert (found.n_left_out, found.ids.tolist()) == (1, IDS[1:])
+    with pytest.raises(ValueError, match=r"lacks 1 of the 4 rows.* missing_rows=empty"):
+        load(S.to_csv(), PAIRS[1:].to_csv(index=False))
+    found = load(S.to_csv(), PAIRS[1:].to_csv(index=False), missing_rows="skip")
+    assert_paired(found, rows=slice(1, None))
     found = load(S.to_csv(), PAIRS[1:].to_csv(index=False), missing_rows="empty")
     assert_array_equal(found.target, [[0, 0, 0], *Y.to_numpy()[1:]])
+
+
+def test_tags_that_omit_the_rows_without_any_are_told_from_a_judged_sample():
+    rng = np.random.default_rng(0)
+    y = pd.DataFrame(rng.random((200, 3)) < 0.3, columns=NAMES).rename(
+        index="r{}".format
+    )
+    scores = y + rng.random(y.shape)
+    tags = {key: list(y.columns[row]) for key, row in y.iterrows() if row.any()}
+    with pytest.raises(ValueError, match="missing_rows=empty"):
+        align_scores(scores, tags)
+    sample = dict(list(tags.items())[:40])
+    assert align_scores(scores.loc[list(tags)], sample).n_left_out == len(tags) - 40
 
 
 def test_a_row_without_a_line_has_no_scores():
@@ -308,5 +324,6 @@ def test_scores_alone_and_several_files():
 
 def test_a_transposed_document_is_noticed():
     S.to_json("s.json")
-    with pytest.warns(UserWarning, match="orient='index'"):
+    with pytest.raises(ValueError, match="keys=labels"):
         load_score_files("s.json")
+    assert_allclose(load_score_files("s.json", keys="labels").data, S)

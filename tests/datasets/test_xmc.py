@@ -108,5 +108,5 @@ def test_a_test_file_does_not_shift_in_silence(tmp_path):
     with pytest.raises(ValueError, match="zero_based"):
         load_xmc_file(test, n_features=3)
     test.write_text("0 1:5\n")
-    with pytest.warns(UserWarning, match="zero_based"):
+    with pytest.raises(ValueError, match="zero_based"):
         load_xmc_file(test, n_features=3)

@@ -15,7 +15,9 @@ from .comparison import Comparison
 from .figures import draw_figures
 
 
-def render_report(run: Comparison, paths: Sequence[str], command: str) -> str:
+def render_report(
+    run: Comparison, paths: Sequence[str], command: str, *, lists_rows: bool
+) -> str:
     """Return one page that needs no other file, no network and no script."""
     environment = Environment(
         loader=PackageLoader(__package__, "."),
@@ -40,7 +42,8 @@ def render_report(run: Comparison, paths: Sequence[str], command: str) -> str:
         summary=strategy and (inspect.getdoc(strategy) or "").partition("\n")[0],
         labels=label_changes(run),
         changes=row_changes(run),
-        suspects=suspects(run),
+        suspects=suspects(run) if lists_rows else None,
+        lists_rows=lists_rows,
         plots=draw_figures(run),
         version=__version__,
     )

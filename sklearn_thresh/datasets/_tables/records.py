@@ -1,7 +1,6 @@
 """JSON, and Python's own lists and dicts, as frames."""
 
 import json
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -41,7 +40,11 @@ def _rows_of(source: Source, content: Mapping) -> list[Any]:
         return frame.rename_axis("").reset_index().to_dict("records")
     names = set(map(clean_name, content))
     roles = {*ID_NAMES, *SCORE_NAMES, *TAG_NAMES}
-    if roles & set(map(str.lower, names)) or (names and names <= source.known_names):
+    if source.options.keys != "ids" and (
+        roles & set(map(str.lower, names))
+        or (names and names <= source.known_names)
+        or source.options.keys == "labels"
+    ):
         # The keys are columns, as pandas writes them unless told otherwise.
         try:
             frame = pd.DataFrame(dict(content), dtype=object)
@@ -52,17 +55,17 @@ def _rows_of(source: Source, content: Mapping) -> list[Any]:
     if (
         isinstance(first, Mapping)
         and len(first) > len(content)
+        and source.options.keys is None
         and not source.known_ids & names
+        and source.known_names.isdisjoint(first)
         and all(
             isinstance(v, Mapping) and v.keys() == first.keys()
             for v in content.values()
         )
     ):
-        warnings.warn(
-            f"{source.path}: its {len(content)} keys were read as rows, each with "
-            f"{len(first)} labels. If they are the labels, save it with a key for each "
-            "row; in pandas, to_json(orient='index').",
-            stacklevel=2,
+        raise source.error(
+            f"its {len(content)} keys may be labels or rows' ids. Pass --keys labels, "
+            "or --keys ids."
         )
 
     def record(key: Any, row: Any) -> dict[str, Any]:

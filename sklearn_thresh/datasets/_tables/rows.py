@@ -1,14 +1,14 @@
 """Which rows of two files belong together."""
 
-import warnings
 from collections.abc import Mapping
 from itertools import product
 from pathlib import PurePosixPath
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.stats import mannwhitneyu
 
-from ..._core.sparse import as_indicator, canonical_csr
+from ..._core.sparse import as_indicator, canonical_csr, row_sums
 from ..._core.typing import Array
 from .._files import excerpt
 from .source import Source, Table, clean_name
@@ -168,15 +168,33 @@ def _shared_rows(
         else:
             ids = [each for each in ids if each in others]
             first.n_left_out = len(missing)
-    if first.n_left_out:
-        warnings.warn(
-            f"{first.n_left_out:,} of the {len(ours):,} rows of {first.path} are not "
-            f"in {second.path}, and were left out. If they have no true label, pass "
-            "--missing-rows empty.",
-            stacklevel=2,
-        )
+            if second.options.missing_rows is None:
+                _check_left_out(first, left, second, right, [ours[i] for i in missing])
+            first.note(f"left out {len(missing):,} rows that {second.path} lacks")
     here, there = ([rows.get(each, -1) for each in ids] for rows in (ours, theirs))
     return ids, np.array(here), np.array(there)
+
+
+def _check_left_out(
+    first: Source, left: Table, truth: Source, right: Table, rows: list[int]
+) -> None:
+    """Refuse to take rows for unjudged that may as well have no true label."""
+    stated = sp.csr_array(right.matrix)
+    n_true = row_sums((stated.data == 1).astype(int), stated.indptr)
+    if n_true.min() == 0 or (right.listed and (stated.data == 0).any()):
+        return  # The file can say that a row has no label.
+    if not (truth.form.layout == "long" or (right.listed and n_true.max() == 1)):
+        # Rows that nobody judged score like the others; rows without a label, lower.
+        tops = left.matrix.max(axis=1)
+        tops = tops.toarray().ravel() if sp.issparse(tops) else tops
+        test = mannwhitneyu(tops[rows], np.delete(tops, rows), alternative="less")
+        if not test.pvalue < 0.001:
+            return
+    raise truth.error(
+        f"it lacks {len(rows):,} of the {len(left.places):,} rows of {first.path}, and "
+        "lists no row without a label. Pass --missing-rows empty if those have no true "
+        "label, or --missing-rows skip if nobody judged them."
+    )
 
 
 def _check_missing(

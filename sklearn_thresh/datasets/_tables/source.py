@@ -81,7 +81,8 @@ class ReadOptions:
     group_column: str | None = None
     weight_column: str | None = None
     text_column: str | None = None
-    missing_rows: str = "skip"
+    missing_rows: str | None = None
+    keys: str | None = None
 
 
 @dataclass
@@ -234,7 +235,8 @@ def make_source(
         given["label_names"] = list(map(clean_name, names))
     options = ReadOptions(**given)
     check_option("layout", options.layout, LAYOUTS)
-    check_option("missing_rows", options.missing_rows, ("skip", "empty"))
+    check_option("missing_rows", options.missing_rows, (None, "skip", "empty"))
+    check_option("keys", options.keys, (None, "ids", "labels"))
     check_number("header", options.header, low=1, integer=True, also=["auto", "none"])
     known = frozenset(options.label_names or ())
     return Source(path, holds_scores, options, known, content=content, own_options=own)
