@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import _safe_indexing
 
@@ -40,6 +41,11 @@ class Examples(Labelled):
             params={name: pick(value) for name, value in self.params.items()},
             **vars(self.truth_at(rows)),
         )
+
+    def weighted(self) -> "Examples":
+        """Leave out the rows of weight 0, and those of which no label is known."""
+        kept = self.judged_weight > 0
+        return self if kept.all() else self.take(np.flatnonzero(kept))
 
 
 def count_rows(value: Any) -> int | None:

@@ -1,5 +1,7 @@
 """Training through skorch, for any module. It is imported only inside `fit`."""
 
+from .callbacks import restored_state, with_dense_gradients
+from .defaults import own_defaults
 from .optimizer import NAdam
 from .products import (
     PairProducts,
@@ -11,4 +13,4 @@ from .products import (
     look_up,
     to_tensor,
 )
-from .trainer import StopTraining, check_device, restored_state, run_epochs
+from .trainer import StopTraining, check_device, run_epochs

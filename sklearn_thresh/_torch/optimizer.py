@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-_EPSILON, _MOMENTUM_DECAY = 1e-8, 0.004
+from .._core.params import check_number
 
 
 class NAdam(torch.optim.Optimizer):
@@ -22,8 +22,19 @@ class NAdam(torch.optim.Optimizer):
         params: Iterable[Any],
         lr: float,
         betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0.0,
+        momentum_decay: float = 0.004,
+        decoupled_weight_decay: bool = False,
     ) -> None:
-        super().__init__(params, {"lr": lr, "betas": betas})
+        rates = {"eps": eps, "weight_decay": weight_decay}
+        rates |= {"lr": lr, "momentum_decay": momentum_decay}
+        for name, rate in rates.items():
+            check_number(f"optimizer__{name}", rate, low=0, closed="left")
+        for beta in betas:
+            check_number("optimizer__betas", beta, low=0, high=1, closed="left")
+        others = {"betas": betas, "decoupled_weight_decay": decoupled_weight_decay}
+        super().__init__(params, rates | others)
 
     @torch.no_grad()
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
@@ -41,7 +52,7 @@ class NAdam(torch.optim.Optimizer):
             state.update(step=0, momenta=1.0)
             state["mean"], state["square"] = parameter.new_zeros(2, *parameter.shape)
         state["step"] += 1
-        state["momenta"] *= _momentum(state["step"], group["betas"][0])
+        state["momenta"] *= _momentum(state["step"], group)
         tables = parameter, state["mean"], state["square"]
         if not gradient.is_sparse:
             _update(tables, gradient, state, group)
@@ -54,8 +65,8 @@ class NAdam(torch.optim.Optimizer):
             table.index_copy_(0, rows, part)
 
 
-def _momentum(step: int, beta: float) -> float:
-    return beta * (1 - 0.5 * 0.96 ** (step * _MOMENTUM_DECAY))
+def _momentum(step: int, group: dict[str, Any]) -> float:
+    return group["betas"][0] * (1 - 0.5 * 0.96 ** (step * group["momentum_decay"]))
 
 
 def _update(
@@ -70,9 +81,13 @@ def _update(
     lower beta, and Adam has a fused kernel.
     """
     values, mean, square = tables
+    if (decay := group["weight_decay"]) and group["decoupled_weight_decay"]:
+        values.mul_(1 - group["lr"] * decay)
+    elif decay:
+        gradient = gradient.add(values, alpha=decay)
     step, momenta = state["step"], state["momenta"]
     first, second = group["betas"]
-    now, then = _momentum(step, first), _momentum(step + 1, first)
+    now, then = _momentum(step, group), _momentum(step + 1, group)
     of_gradient, of_mean = (1 - now) / (1 - momenta), then / (1 - momenta * then)
     share = of_mean / (of_gradient + of_mean)
     beta = share * first
@@ -89,7 +104,7 @@ def _update(
         beta2=second,
         lr=group["lr"] * (of_gradient + of_mean) * (1 - beta**step),
         weight_decay=0,
-        eps=_EPSILON,
+        eps=group["eps"],
         maximize=False,
     )
     # The kernel left the blend in place of the mean.

@@ -1,12 +1,13 @@
 """The loop over epochs, on batches that the caller makes."""
 
-import copy
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 from skorch import NeuralNet
 from skorch.callbacks import EarlyStopping
+
+from .callbacks import copy_callback, watch_checkpoints
 
 
 class StopTraining(Exception):
@@ -31,11 +32,12 @@ def run_epochs(
         train_split=lambda both: both,
         iterator_train=lambda rows, batch_size: rows,
         iterator_valid=lambda rows, batch_size: rows,
-        callbacks=[*own_callbacks, *map(_copy_callback, user_callbacks or ())],
+        callbacks=[*own_callbacks, *map(copy_callback, user_callbacks or ())],
         callbacks__print_log=None,
         verbose=0,
         **params,
-    ).initialize()
+    )
+    _initialize(net, [name for name in params if "__" in name])
     net.notify("on_train_begin", X=batches, y=None)
     try:
         net.fit_loop(batches)
@@ -43,29 +45,37 @@ def run_epochs(
         pass
     except KeyboardInterrupt:
         # skorch's own early stopping ends training by pretending to be Ctrl-C.
-        if not any(each.misses_ >= each.patience for each in _stoppers(net)):
+        stoppers = (c for _, c in net.callbacks_ if isinstance(c, EarlyStopping))
+        if not any(each.misses_ >= each.patience for each in stoppers):
             raise
     net.notify("on_train_end", X=batches, y=None)
     return net
 
 
-def restored_state(net: NeuralNet) -> tuple[dict[str, torch.Tensor], int] | None:
-    """Return the weights and the epoch that a user's `EarlyStopping` went back to."""
-    for stopper in _stoppers(net)[::-1]:
-        if stopper.load_best and stopper.best_model_weights_ is not None:
-            return stopper.best_model_weights_, stopper.best_epoch_
-    return None
-
-
-def _stoppers(net: NeuralNet) -> list[EarlyStopping]:
-    return [each for _, each in net.callbacks_ if isinstance(each, EarlyStopping)]
-
-
-def _copy_callback(callback: Any) -> Any:
-    """Keep the state of one fit out of the estimator's parameters."""
-    if isinstance(callback, tuple | list):
-        return callback[0], copy.copy(callback[1])
-    return copy.copy(callback)
+def _initialize(net: NeuralNet, nested: list[str]) -> None:
+    """Build the optimizer and the rest, and refuse nested names that reach nothing."""
+    try:
+        net.initialize()
+    except TypeError as error:
+        if not nested:
+            raise
+        raise ValueError(
+            f"One of the parameters {nested} cannot be used: {error}. Leave it out, or "
+            "choose a class that takes it."
+        ) from error
+    callbacks = dict(net.callbacks_)
+    for name in nested:
+        part, callback, *rest = name.split("__")
+        if (
+            part == "callbacks"
+            and rest
+            and not hasattr(callbacks.get(callback), rest[0])
+        ):
+            raise ValueError(
+                f"{name} is no parameter of a callback in skorch_callbacks. A callback "
+                "goes by the name of its class, or is given as (name, callback)."
+            )
+    net.callbacks_ = list(watch_checkpoints(net.callbacks_))
 
 
 def check_device(device: Any) -> torch.device:

@@ -22,6 +22,7 @@ from .._core.routing import as_list, estimator_params, estimator_router
 from .._core.scorers import side_by_side
 from .._core.scores import Scores, check_scores
 from .._core.sparse import make_csr
+from .._core.stored import Stored
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike, Seed
 from ..base import BaseThresholder
@@ -40,7 +41,9 @@ from ._voting import label_scores, squashed
 _SCORES = "The estimator's output"
 
 
-class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class MultiLabelThresholdClassifier(
+    Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator
+):
     """Predict label sets with any multi-label model and a tuned thresholder.
 
     The thresholder learns from scores that cross-validation gives for rows that the
@@ -147,8 +150,8 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
             The labels as 0, 1 and NaN for unknown, or a list or set of tags for each
             row, or a vector of two classes. `predict` answers in the same form.
         sample_weight : array-like of shape (n_samples,), default=None
-            Weights for the thresholder, and for an estimator that takes them or, under
-            metadata routing, requests them.
+            Weights for the thresholder and the estimator. Rows of weight 0 are left
+            out. Other weights are refused if they differ and cannot reach the model.
         groups : array-like of shape (n_samples,), default=None
             Rows of one group stay together in every split.
         **params : dict
@@ -159,7 +162,8 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         self : object
             The fitted classifier. If fitting fails, it is left as it was.
         """
-        check_row_ids(X=X, y=y)
+        rows = {"X": X, "y": y, "sample_weight": sample_weight, "groups": groups}
+        check_row_ids(**rows | params)
         return self._fit(X, read_targets(y), sample_weight, groups, params)
 
     def predict(self, X: MatrixLike) -> MatrixLike:
@@ -234,7 +238,7 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         float
             Greater is better.
         """
-        check_row_ids(X=X, y=y)
+        check_row_ids(X=X, y=y, sample_weight=sample_weight)
         selection = self._predict_checked(X)[1]
         truth = read_truth(y, self.classes_, self._form)
         parts = selection.data, selection.indices, selection.indptr
@@ -361,6 +365,8 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
         routed = estimator_params(self, data.weight, data.groups, params)
         for scorer, own_params in zip(scorers, routed, strict=True):
             scorer._fit_checked(replace(data, params=own_params).take(train))
+            if scorer._is_frozen:
+                scorer._refuse_training_rows(data.take(test).weighted().X)
             blocks.append(scorer._score(data.take(test).X))
         return test, side_by_side(blocks)
 
@@ -385,6 +391,10 @@ class MultiLabelThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEst
             inner.set_params(metric=self.metric)
         inner._check_common_params(n_labels)
         return thresholder
+
+    def _refuse_training_rows(self, X: MatrixLike) -> None:
+        for scorer in as_list(self.scorer_):
+            scorer._refuse_training_rows(X)
 
     def _new_scores(self, X: MatrixLike) -> MatrixLike:
         check_is_fitted(self)

@@ -23,18 +23,23 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._core.examples import Examples, row_blocks
 from .._core.fitting import atomic_fit
 from .._core.forms import read_targets, read_truth, write_targets
+from .._core.names import check_row_ids
 from .._core.output import check_dense_size, stack_rows
 from .._core.params import check_number
 from .._core.responses import final_estimator
 from .._core.routing import accepted_params, estimator_params, estimator_router
+from .._core.seen import note_rows, refuse_seen_rows
 from .._core.sparse import canonical_csr
+from .._core.stored import Stored
 from .._core.targets import check_groups, check_sample_weight, refuse_unknown
 from .._core.typing import Array, MatrixLike
 from ._binary import is_linear
 from ._losses import mean_score
 
 
-class BaseLabelSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, ABC):
+class BaseLabelSetClassifier(
+    Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator, ABC
+):
     """Base class of the classifiers that build on a single-label `estimator`."""
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {
@@ -62,7 +67,8 @@ class BaseLabelSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator,
             The labels as 0 and 1, or a list or set of tags for each row, or a vector
             of two classes. `predict` answers in the same form.
         sample_weight : array-like of shape (n_samples,), default=None
-            Weight of each row.
+            Weight of each row. Rows of weight 0 are left out. Other weights are
+            refused if they differ and the estimator takes none.
         groups : array-like of shape (n_samples,), default=None
             Rows of one group stay together in every split.
         **params : dict
@@ -73,6 +79,8 @@ class BaseLabelSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator,
         self : object
             The fitted classifier. If fitting fails, it is left as it was.
         """
+        rows = {"X": X, "y": y, "sample_weight": sample_weight, "groups": groups}
+        check_row_ids(**rows | params)
         with atomic_fit(self):
             estimator = check_classifier(self._base_estimator())
             n_jobs = getattr(self, "n_jobs", None)
@@ -87,6 +95,7 @@ class BaseLabelSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator,
             else:
                 (params,) = estimator_params(self, data.weight, data.groups, params)
             self._fit(replace(data, params=params))
+            self._seen_rows = note_rows(X, data.weight)
         return self
 
     def predict(self, X: MatrixLike) -> MatrixLike:
@@ -159,6 +168,7 @@ class BaseLabelSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator,
         float
             From 0 to 1; greater is better.
         """
+        check_row_ids(X=X, y=y, sample_weight=sample_weight)
         X = self._new_features(X)
         truth = self._read_truth(y, X)
         weight = check_sample_weight(sample_weight, X.shape[0])
@@ -256,6 +266,9 @@ class BaseLabelSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator,
         self._check_params()
         return self._check_features(X, reset=False)
 
+    def _refuse_training_rows(self, X: MatrixLike) -> None:
+        refuse_seen_rows(self, self._new_features(X))
+
     def _read_truth(self, y: MatrixLike, X: MatrixLike) -> sp.csr_array:
         """Return the indicator of new labels, with more columns for unknown tags."""
         given = read_truth(y, self.classes_, self._form)
@@ -313,10 +326,3 @@ def check_examples(
         )
     weight = check_sample_weight(sample_weight, n_rows)
     return Examples(X, y, weight, check_groups(groups, n_rows))
-
-
-def weighted_rows(data: Examples) -> Examples:
-    """Leave out the rows of zero weight, which must not make a label look varied."""
-    if data.weight is None or data.weight.all():
-        return data
-    return data.take(np.flatnonzero(data.weight))

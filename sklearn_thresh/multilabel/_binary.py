@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.svm import LinearSVC
 
+from .._core.routing import fit_weighted
 from .._core.typing import Array, MatrixLike
 
 _LINEAR_MODELS = (
@@ -34,7 +35,7 @@ def fit_copy(estimator: Any, X: MatrixLike, codes: Array, params: Any) -> Any:
     if not len(codes) or codes.min() == codes.max():
         return None
     model = clone(estimator)
-    model.fit(X, codes.astype(np.int64), **params)
+    fit_weighted(model, X, codes.astype(np.int64), params)
     return model
 
 

@@ -10,8 +10,9 @@ from sklearn.utils import Bunch, check_array
 
 from .._core.examples import Examples, row_blocks
 from .._core.forms import read_targets
+from .._core.names import check_row_ids
 from .._core.output import check_dense_size
-from .._core.routing import accepted_params
+from .._core.routing import fit_params
 from .._core.sparse import canonical_csr
 from .._core.targets import check_sample_weight
 from .._core.truth import Labelled, Truth
@@ -54,6 +55,7 @@ def marginal_dependence(y: MatrixLike, *, sample_weight: MatrixLike = None) -> B
     array([[ 1., -1.],
            [-1.,  1.]])
     """
+    check_row_ids(y=y, sample_weight=sample_weight)
     truth, labels = read_labels(y)
     weight = check_sample_weight(sample_weight, truth.n_samples)
     correlation, total = label_correlation(replace(truth, weight=weight))
@@ -128,6 +130,7 @@ def conditional_dependence(
     >>> bool(abs(found.correlation[0, 1]) < 0.1)
     True
     """
+    check_row_ids(X=X, y=y, sample_weight=sample_weight, groups=groups)
     finite = True if is_linear(check_classifier(estimator)) else "allow-nan"
     floats = np.float64, np.float32
     X = check_array(X, accept_sparse="csr", dtype=floats, ensure_all_finite=finite)
@@ -137,7 +140,7 @@ def conditional_dependence(
     data = replace(
         check_examples(X, truth.y, sample_weight, groups), unknown=truth.unknown
     )
-    data = replace(data, params=accepted_params(estimator, data.weight, data.groups))
+    data = replace(data, params=fit_params(estimator, data.weight, data.groups))
     folds = make_folds(cv, truth.y, data.groups, random_state)
     if not folds:
         raise ValueError("No row can be held out: pass at least two rows and groups.")

@@ -17,7 +17,6 @@ from .._core.params import check_number, make_rng
 from .._core.sparse import segment_ids
 from .._core.typing import Array, MatrixLike, Seed
 from ..metrics import check_hierarchy
-from ._base import weighted_rows
 from ._chain import NODE_COST, ProbabilisticClassifierChain, check_n_sets
 from ._inference import Paths, set_log_proba
 from ._joint import BaseJointClassifier
@@ -121,7 +120,7 @@ class ChainEnsembleClassifier(BaseJointClassifier):
         return ProbabilisticClassifierChain(order="random", **shared, **params)
 
     def _fit(self, data: Examples) -> None:
-        data, rng, parents = weighted_rows(data), make_rng(self.random_state), None
+        data, rng, parents = data.weighted(), make_rng(self.random_state), None
         if self.hierarchy is not None:
             parents = check_hierarchy(self.hierarchy, self._labels).parents
         if self.inference == "exact":

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.examples import row_blocks
+from .._core.names import check_row_ids
 from .._core.output import check_dense_size, stack_rows
 from .._core.params import check_number, make_rng
 from .._core.typing import Array, MatrixLike, Seed
@@ -34,6 +35,7 @@ class BaseJointClassifier(BaseLabelSetClassifier):
         ndarray of shape (n_samples,)
             The probabilities; 0 for a set with a tag that `fit` never saw.
         """
+        check_row_ids(X=X, y=y)
         X = self._new_features(X)
         truth = self._read_truth(y, X)
         sets = truth[:, : self._n_labels]

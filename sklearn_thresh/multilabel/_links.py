@@ -11,7 +11,6 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._core.examples import Examples, row_blocks
 from .._core.typing import Array, MatrixLike
-from ._base import weighted_rows
 from ._binary import class_proba, fit_copy, is_linear, join_columns, linear_form
 
 # From row numbers, and a label set for each, to one label's probability in each.
@@ -42,7 +41,7 @@ def fit_links(
     n_jobs: int | None = None,
 ) -> list[Link]:
     """Fit a link for each label. All read true labels, so none waits for another."""
-    data = weighted_rows(data)
+    data = data.weighted()
     needs = [NO_LABELS] * len(inputs) if required is None else required
     return Parallel(n_jobs=n_jobs)(
         delayed(_fit_link)(estimator, data, label, inputs[label], needs[label])

@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.examples import Examples, row_blocks
+from .._core.names import check_row_ids
 from .._core.output import stack_rows
 from .._core.params import check_number, check_option, make_rng
 from .._core.typing import Array, MatrixLike, Seed
@@ -111,6 +112,7 @@ class DependencyNetworkClassifier(BaseLabelSetClassifier):
         {ndarray, sparse matrix, list of lists} of length n_samples
             The labels, known ones included, in the form that `y` had in `fit`.
         """
+        check_row_ids(X=X, known=known)
         blocks = self._known_blocks(self._new_features(X), known)
         return self._as_targets(stack_rows([self._select(*each) for each in blocks]))
 
@@ -127,6 +129,7 @@ class DependencyNetworkClassifier(BaseLabelSetClassifier):
         ndarray of shape (n_samples, n_labels), or (n_samples, 2) after a 1-d `y`
             The probabilities, in the order of `classes_`.
         """
+        check_row_ids(X=X, known=known)
         X = self._new_features(X)
         self._check_dense_labels(X)
         blocks = self._known_blocks(X, known)
@@ -158,6 +161,7 @@ class DependencyNetworkClassifier(BaseLabelSetClassifier):
         ndarray of bool of shape (n_samples, n_draws, n_labels)
             Which labels each draw holds.
         """
+        check_row_ids(X=X, known=known)
         X, rng = self._new_features(X), make_rng(random_state)
         draws = empty_draws(X.shape[0], n_draws, self._n_labels)
         given = self._check_known(known, X.shape[0])

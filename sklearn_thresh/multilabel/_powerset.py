@@ -10,7 +10,6 @@ from .._core.examples import Examples, row_blocks
 from .._core.params import check_number, check_option
 from .._core.sparse import canonical_csr, dense_entries
 from .._core.typing import Array, MatrixLike
-from ._base import weighted_rows
 from ._binary import class_proba, fit_copy
 from ._joint import BaseJointClassifier
 from ._label_sets import Distribution, distinct_sets, set_keys
@@ -84,7 +83,7 @@ class LabelPowersetClassifier(BaseJointClassifier):
         check_number("max_label_sets", self.max_label_sets, low=1, integer=True)
 
     def _fit(self, data: Examples) -> None:
-        data = weighted_rows(data)
+        data = data.weighted()
         sets, codes = distinct_sets(data.y)
         counts = np.bincount(codes, data.weight)
         kept = np.flatnonzero(counts >= self.min_count)

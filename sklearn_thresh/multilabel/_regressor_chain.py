@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,16 +20,22 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core.examples import row_blocks
 from .._core.fitting import atomic_fit
+from .._core.names import check_row_ids, column_names, column_order
 from .._core.output import check_dense_size
 from .._core.params import check_number, check_option, check_order, make_rng
+from .._core.stored import Stored
 from .._core.typing import Array, MatrixLike, Seed
 from ._regressor_link import fit_link
 
 # The search for a mode compares all pairs of a row's draws.
 _MOST_DRAWS = 5000
+# The mode is the draw that is nearest to its nearest third of all draws.
+_MODE_PARTS = 3
 
 
-class ProbabilisticRegressorChain(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
+class ProbabilisticRegressorChain(
+    Stored, RegressorMixin, MetaEstimatorMixin, BaseEstimator
+):
     """Predict several continuous targets from draws along a chain.
 
     Each target is regressed on the features and the earlier targets. scikit-learn's
@@ -80,6 +86,8 @@ class ProbabilisticRegressorChain(RegressorMixin, MetaEstimatorMixin, BaseEstima
     [[-1.0, 5.0]]
     """
 
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
     def __init__(
         self,
         estimator: Any = None,
@@ -114,7 +122,9 @@ class ProbabilisticRegressorChain(RegressorMixin, MetaEstimatorMixin, BaseEstima
         self : object
             The fitted chain.
         """
+        check_row_ids(X=X, y=y, groups=groups)
         with atomic_fit(self):
+            self._target_names, self._mode_parts = column_names(y), _MODE_PARTS
             estimator = self._check_params()
             X, y = validate_data(
                 self, X, y, accept_sparse="csr", multi_output=True, ensure_min_samples=2
@@ -162,7 +172,7 @@ class ProbabilisticRegressorChain(RegressorMixin, MetaEstimatorMixin, BaseEstima
             if self.estimate == "mean":
                 blocks.append(means.mean(axis=1))
             else:
-                blocks.append([row[_densest(row / self._scales)] for row in draws])
+                blocks.append([row[self._densest(row)] for row in draws])
         return self._as_targets(np.concatenate(blocks))
 
     def sample(
@@ -212,6 +222,10 @@ class ProbabilisticRegressorChain(RegressorMixin, MetaEstimatorMixin, BaseEstima
         float
             At most 1. It favours ``estimate="mean"``, as any squared error does.
         """
+        check_is_fitted(self)
+        check_row_ids(X=X, y=y, sample_weight=sample_weight)
+        order = column_order(column_names(y), self._target_names, input_name="y")
+        y = y if order is None else np.asarray(y)[:, order]
         return super().score(X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
@@ -220,6 +234,9 @@ class ProbabilisticRegressorChain(RegressorMixin, MetaEstimatorMixin, BaseEstima
         estimator = Ridge() if self.estimator is None else self.estimator
         tags.input_tags.sparse = get_tags(estimator).input_tags.sparse
         return tags
+
+    def _upgrade(self, version: int) -> None:
+        self._target_names, self._mode_parts = None, 3
 
     def _check_params(self) -> Any:
         check_option("estimate", self.estimate, ("mean", "mode"))
@@ -253,6 +270,12 @@ class ProbabilisticRegressorChain(RegressorMixin, MetaEstimatorMixin, BaseEstima
             means[:, step], draws[:, step] = link.draw(inputs, quantiles[:, step])
         return means.reshape(shape), draws.reshape(shape)
 
+    def _densest(self, draws: Array) -> int:
+        """Return the draw whose nearest draws are closest to it."""
+        scaled, nearest = draws / self._scales, len(draws) // self._mode_parts
+        distances = np.partition(cdist(scaled, scaled), nearest, axis=1)
+        return int(distances[:, : nearest + 1].mean(axis=1).argmin())
+
     def _as_targets(self, by_link: Array) -> Array:
         by_target = by_link[..., np.argsort(self.order_)]
         return by_target.reshape(*by_link.shape[:-1], *self._target_shape)
@@ -262,10 +285,3 @@ def _join(X: MatrixLike, earlier: Array) -> MatrixLike:
     if sp.issparse(X):
         return sp.hstack([X, sp.csr_array(earlier)], format="csr")
     return np.hstack([X, earlier])
-
-
-def _densest(draws: Array) -> int:
-    """Return the draw that is nearest to its nearest third of all draws."""
-    nearest = len(draws) // 3
-    distances = np.partition(cdist(draws, draws), nearest, axis=1)
-    return int(distances[:, : nearest + 1].mean(axis=1).argmin())

@@ -43,9 +43,10 @@ class Link(NamedTuple):
 
 def fit_link(estimator: Any, X: MatrixLike, target: Array, folds: list[Any]) -> Link:
     """Fit the target and the size of its error, and keep the out-of-fold errors."""
-    means = cross_val_predict(estimator, X, target, cv=folds)
+    # Under metadata routing, scikit-learn 1.6.0 fails on its default of params=None.
+    means = cross_val_predict(estimator, X, target, cv=folds, params={})
     errors = target - means
-    spreads = cross_val_predict(estimator, X, abs(errors), cv=folds)
+    spreads = cross_val_predict(estimator, X, abs(errors), cv=folds, params={})
     side = max(int(np.sqrt(len(target) / _ROWS_IN_CELL)), 1)
     levels = np.arange(1, side) / side
     mean_edges = np.quantile(means, levels, method="lower")

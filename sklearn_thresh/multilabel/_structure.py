@@ -7,7 +7,6 @@ import scipy.sparse as sp
 
 from .._core.examples import Examples
 from .._core.typing import Array
-from ._base import weighted_rows
 from ._links import NO_LABELS
 
 FOUND_ORDERS = "random", "marginal", "conditional", "score"
@@ -77,7 +76,7 @@ def choose_inputs(
 
 def required_parents(parents: sp.csr_array, data: Examples) -> list[Array]:
     """Return for each label the parents that no training row has it without."""
-    columns = weighted_rows(data).y.tocsc()
+    columns = data.weighted().y.tocsc()
 
     def implied_by(label: int) -> Array:
         rows, above = _entries(columns, label), _entries(parents, label)

@@ -15,10 +15,11 @@ from .._core.examples import row_blocks
 from .._core.fitting import atomic_fit
 from .._core.params import check_option, is_option, make_rng
 from .._core.responses import find_response_method, read_scores
+from .._core.stored import Stored
 from .._core.typing import Array, MatrixLike, Seed
 
 
-class TransferFeatures(TransformerMixin, BaseEstimator):
+class TransferFeatures(Stored, TransformerMixin, BaseEstimator):
     """Append a fitted model's predictions to the features.
 
     The model may have learned other labels, on other rows. If it also read other

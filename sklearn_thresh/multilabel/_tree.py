@@ -18,7 +18,7 @@ from .._core.output import format_output, stack_rows
 from .._core.params import check_number, make_rng
 from .._core.sparse import as_indicator, canonical_csr, make_csr, with_data
 from .._core.typing import Array, MatrixLike, Seed
-from ._base import BaseLabelSetClassifier, weighted_rows
+from ._base import BaseLabelSetClassifier
 from ._tree_nodes import fit_node
 
 
@@ -140,7 +140,7 @@ class LabelTreeClassifier(BaseLabelSetClassifier):
         check_number("min_effect", self.min_effect, low=0, high=math.inf, closed="left")
 
     def _fit(self, data: Examples) -> None:
-        data = weighted_rows(data)
+        data = data.weighted()
         self._nodes = self._cluster(data)
         self.leaves_ = [node.labels for node in self._nodes if not len(node.children)]
         estimator, by_label = self._base_estimator(), data.y.T.tocsr()

@@ -16,6 +16,7 @@ from .._core.params import check_number, check_option
 from .._core.reference import Estimate
 from .._core.scorers import find_signed, split_scorers
 from .._core.scores import SCALINGS, Scores
+from .._core.skorch_params import SkorchParams
 from .._core.sparse import with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike, Seed
@@ -36,7 +37,7 @@ _WATCHED_CELLS, _WATCHED_ROWS = 2**21, 500
 _UNLIKELY = -5.0
 
 
-class BaseNet(BaseThresholder):
+class BaseNet(BaseThresholder, SkorchParams):
     """A network that is trained by torch and predicts by NumPy."""
 
     threshold: float | str
@@ -55,6 +56,8 @@ class BaseNet(BaseThresholder):
     mixed_precision: bool | str
     verbose: int
     random_state: Seed
+
+    _skorch_parts = "optimizer", "criterion", "callbacks"
 
     def predict_proba(self, X: MatrixLike) -> MatrixLike:
         """Estimate the probability of each label.
@@ -165,6 +168,7 @@ class BaseNet(BaseThresholder):
             self.optimizer,
             self.criterion,
             self.skorch_callbacks,
+            self._check_skorch_params(),
             self.device,
             self.mixed_precision,
             self.verbose,

@@ -78,7 +78,8 @@ class CorrectingNet(EmbeddingNet):
             self._fall_back(cut, data, rng)
 
     def _upgrade(self, version: int) -> None:
-        if "gain" not in self.residual_:
+        super()._upgrade(version)
+        if version < 2 and "gain" not in self.residual_:
             self.residual_: dict[str, Any] = self.residual_ | {"prior_rows": 3}
 
     def _choose_cut(self, train: TrainingSet, tuner: Tuner) -> tuple[Any, float]:

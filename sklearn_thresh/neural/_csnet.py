@@ -12,6 +12,7 @@ from .._core.ordering import top_k
 from .._core.output import stack_rows
 from .._core.params import check_number, check_option, make_rng
 from .._core.scores import Scores
+from .._core.skorch_params import takes_skorch_keywords
 from .._core.sparse import canonical_csr, segment_blocks, segment_ids, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array, Seed
@@ -21,7 +22,12 @@ from ._base import BaseNet
 from ._cut_path import decide, fit_cut, fit_slope, reach_of, thresholds_of
 from ._inputs import join_scorers
 from ._residual import Residual
-from ._weights import Weights, check_trainable, cooccurrence_embeddings
+from ._weights import (
+    Weights,
+    check_trainable,
+    cooccurrence_embeddings,
+    without_rare_labels,
+)
 
 
 class CSNet(BaseNet):
@@ -84,6 +90,9 @@ class CSNet(BaseNet):
         weighted, it must return one value for each cell.
     skorch_callbacks : list of skorch callbacks, default=None
         For example a learning rate schedule. Each fit uses shallow copies.
+    skorch_params : dict, default=None
+        Nested parameters of the optimizer, the criterion and the callbacks. They can
+        also be set one by one, as in ``set_params(optimizer__weight_decay=0.01)``.
     device : str or torch.device, default="cpu"
         Where to train. Prediction is always on the CPU.
     mixed_precision : bool or "auto", default="auto"
@@ -126,6 +135,7 @@ class CSNet(BaseNet):
     array([-8., -2.])
     """
 
+    @takes_skorch_keywords
     def __init__(
         self,
         cut: Any = None,
@@ -149,6 +159,7 @@ class CSNet(BaseNet):
         optimizer: Any = None,
         criterion: Any = None,
         skorch_callbacks: Sequence[Any] | None = None,
+        skorch_params: dict[str, Any] | None = None,
         device: Any = "cpu",
         mixed_precision: bool | str = "auto",
         verbose: int = 0,
@@ -174,6 +185,7 @@ class CSNet(BaseNet):
         self.optimizer = optimizer
         self.criterion = criterion
         self.skorch_callbacks = skorch_callbacks
+        self.skorch_params = skorch_params
         self.device = device
         self.mixed_precision = mixed_precision
         self.verbose = verbose
@@ -233,7 +245,7 @@ class CSNet(BaseNet):
         if self.dense:
             return Weights(np.diag(gain * ones), [], [intercepts], ones, None)
         if self.n_links is not None:
-            links = _usual_partners(data.y, self.n_links)
+            links = _usual_partners(without_rare_labels(data.y), self.n_links)
             is_own = links.indices == segment_ids(links.indptr)
             table = with_data(links, np.float32(gain) * is_own)
             return Weights(table, [], [intercepts], ones, None)

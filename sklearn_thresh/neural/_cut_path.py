@@ -15,7 +15,7 @@ from .._core.sparse import stored_in, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ..cuts import CSCut, DSCut, RCut, SCut
-from ._inputs import as_float32, differ
+from ._inputs import as_float32, differ, usual_values
 from ._residual import fit_logistic
 
 Cut = SCut | CSCut
@@ -65,7 +65,7 @@ def margins(cut: Cut, scores: Scores, reach: float = np.inf) -> sp.csr_array:
 
 def reach_of(cut: Cut, scores: Scores) -> float:
     """Return the width of the scores, which stands in for an infinite margin."""
-    values = as_float32(cut._scale(scores).entries.data)
+    values = usual_values(as_float32(cut._scale(scores).entries.data))
     return float(values.max(initial=0) - values.min(initial=0)) or 1.0
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_array
 
-from .._core.names import name_some
+from .._core.names import column_order, name_some
 from .._core.params import check_number, check_option, is_option, make_rng
 from .._core.scores import Scores
 from .._core.sparse import with_data
@@ -227,12 +227,14 @@ class EmbeddingNet(BaseNet):
 
 
 def _rows_by_name(embeddings: MatrixLike, labels: Array) -> list[int] | slice:
-    """Find the labels in a frame's index; without their names, keep the order."""
+    """Find the labels in a frame's index; if it is only numbered, keep the order."""
     is_named = labels.dtype == object and hasattr(embeddings, "loc")
     rows = {name: row for row, name in enumerate(embeddings.index)} if is_named else {}
     missing = [label for label in labels if label not in rows] if rows else labels
     if len(missing) == len(labels):
-        return slice(None)
+        names = embeddings.index if rows else None
+        order = column_order(names, labels, input_name="embeddings.T")
+        return slice(None) if order is None else order.tolist()
     if len(missing):
         raise ValueError(
             f"embeddings has no row for {name_some(missing)}. Add them, or pass an "

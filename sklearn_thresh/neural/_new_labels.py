@@ -27,17 +27,22 @@ class NewLabels(NamedTuple):
     calibrator : ScoreCalibrator
     threshold : float
         The cut on the calibrator's log-odds.
+    never : float
+        The least log-odds, which an unscored label gets. The default is that of
+        models stored without it.
     """
 
     mask: Array
     calibrator: Any
     threshold: float
+    never: float = -30.0
 
     @classmethod
     def fit(cls, mask: Array, data: TrainingSet, objective: Objective) -> Self:
         """Learn from the known cells."""
         data = replace(data, score_names=None)
-        self = cls(mask, ScoreCalibrator(shrinkage=np.inf)._fit_checked(data), 0.0)
+        calibrator = ScoreCalibrator(shrinkage=np.inf)._fit_checked(data)
+        self = cls(mask, calibrator, 0.0, NEVER)
         logits = Scores.of_entries(self._logits(data.scores), signed=True)
         return self._replace(
             threshold=best_threshold(data.with_scores(logits), objective)
@@ -48,7 +53,7 @@ class NewLabels(NamedTuple):
         logits, is_new = self._logits(scores), self.mask[others.scored.indices]
         data = others.scored.data.copy()
         data[is_new] = keep_entries(logits, self.mask[logits.indices]).data
-        unscored = np.where(self.mask, np.float32(NEVER), others.unscored)
+        unscored = np.where(self.mask, np.float32(self.never), others.unscored)
         return Residual(with_data(others.scored, data), unscored)
 
     def silenced(self, weights: Weights) -> Weights:
@@ -64,4 +69,4 @@ class NewLabels(NamedTuple):
 
     def _logits(self, scores: Scores) -> sp.csr_array:
         found = self.calibrator._probabilities(scores)
-        return with_data(found, logit(found.data).clip(NEVER, -NEVER))
+        return with_data(found, logit(found.data).clip(self.never, -self.never))

@@ -17,6 +17,7 @@ class Settings(NamedTuple):
     optimizer: Any
     criterion: Any
     skorch_callbacks: Sequence[Any] | None
+    skorch_params: dict[str, Any]
     device: Any
     mixed_precision: bool | str
     verbose: int

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from .._core.skorch_params import takes_skorch_keywords
 from .._core.training import TrainingSet
 from .._core.typing import MatrixLike, Seed
 from ..metrics import Metric
@@ -90,6 +91,9 @@ class ThresNet(EmbeddingNet):
         weighted, it must return one value for each cell.
     skorch_callbacks : list of skorch callbacks, default=None
         For example a learning rate schedule. Each fit uses shallow copies.
+    skorch_params : dict, default=None
+        Nested parameters of the optimizer, the criterion and the callbacks. They can
+        also be set one by one, as in ``set_params(optimizer__weight_decay=0.01)``.
     device : str or torch.device, default="cpu"
         Where to train. Prediction is always on the CPU.
     mixed_precision : bool or "auto", default="auto"
@@ -143,6 +147,7 @@ class ThresNet(EmbeddingNet):
     True
     """
 
+    @takes_skorch_keywords
     def __init__(
         self,
         embedding_dim: int | str = "auto",
@@ -172,6 +177,7 @@ class ThresNet(EmbeddingNet):
         optimizer: Any = None,
         criterion: Any = None,
         skorch_callbacks: Sequence[Any] | None = None,
+        skorch_params: dict[str, Any] | None = None,
         device: Any = "cpu",
         mixed_precision: bool | str = "auto",
         warm_start: bool = False,
@@ -204,6 +210,7 @@ class ThresNet(EmbeddingNet):
         self.optimizer = optimizer
         self.criterion = criterion
         self.skorch_callbacks = skorch_callbacks
+        self.skorch_params = skorch_params
         self.device = device
         self.mixed_precision = mixed_precision
         self.warm_start = warm_start

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .._core.skorch_params import takes_skorch_keywords
 from .._core.typing import MatrixLike, Seed
 from ..metrics import Metric
 from ._correcting import CorrectingNet
@@ -90,6 +91,9 @@ class ThresNetCSS(CorrectingNet):
         weighted, it must return one value for each cell.
     skorch_callbacks : list of skorch callbacks, default=None
         For example a learning rate schedule. Each fit uses shallow copies.
+    skorch_params : dict, default=None
+        Nested parameters of the optimizer, the criterion and the callbacks. They can
+        also be set one by one, as in ``set_params(optimizer__weight_decay=0.01)``.
     device : str or torch.device, default="cpu"
         Where to train. Prediction is always on the CPU.
     mixed_precision : bool or "auto", default="auto"
@@ -150,6 +154,7 @@ class ThresNetCSS(CorrectingNet):
     True
     """
 
+    @takes_skorch_keywords
     def __init__(
         self,
         cut: Any = None,
@@ -181,6 +186,7 @@ class ThresNetCSS(CorrectingNet):
         optimizer: Any = None,
         criterion: Any = None,
         skorch_callbacks: Sequence[Any] | None = None,
+        skorch_params: dict[str, Any] | None = None,
         device: Any = "cpu",
         mixed_precision: bool | str = "auto",
         warm_start: bool = False,
@@ -215,6 +221,7 @@ class ThresNetCSS(CorrectingNet):
         self.optimizer = optimizer
         self.criterion = criterion
         self.skorch_callbacks = skorch_callbacks
+        self.skorch_params = skorch_params
         self.device = device
         self.mixed_precision = mixed_precision
         self.warm_start = warm_start

@@ -7,12 +7,20 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.output import check_dense_size
-from .._core.sparse import entry_blocks, segment_blocks, segment_ids, with_data
+from .._core.sparse import (
+    entry_blocks,
+    keep_entries,
+    segment_blocks,
+    segment_ids,
+    with_data,
+)
 from .._core.typing import Array
 from ._rows import Rows
 
 # Rows go dense this many cells at a time.
 _BLOCK_CELLS = 2**20
+# The partners of a label with fewer true rows would spell those rows out.
+_FEWEST_ROWS = 5
 
 
 class Weights(NamedTuple):
@@ -67,6 +75,12 @@ def glorot_layers(
     return table, coefs, [np.zeros(len(coef), dtype=np.float32) for coef in coefs]
 
 
+def without_rare_labels(y: sp.csr_array) -> sp.csr_array:
+    """Blank the labels whose co-occurrence must not reach the stored weights."""
+    counts = np.bincount(y.indices, minlength=y.shape[1])
+    return keep_entries(y, counts[y.indices] >= _FEWEST_ROWS)
+
+
 def cooccurrence_embeddings(
     y: sp.csr_array, dim: int, rng: np.random.Generator
 ) -> Array:
@@ -75,9 +89,11 @@ def cooccurrence_embeddings(
     Labels that are true together start out alike. Unlike scores, `y` has no noise.
     """
     codes = random_table((y.shape[1], dim), 0.05, rng)
+    y, given = without_rare_labels(y), y
     truth = with_data(y, np.ones(y.nnz, dtype=np.float32))
     mean = np.bincount(y.indices, minlength=y.shape[1]).astype(np.float32) @ codes
-    table = np.zeros_like(codes)
+    table, rare = np.zeros_like(codes), np.setdiff1d(given.indices, y.indices)
+    table[rare] = codes[rare]
     # Blocks of rows no larger than the table keep memory flat in their number.
     for rows in entry_blocks(y.shape[0], max(len(table), 4096)):
         block = truth[rows]

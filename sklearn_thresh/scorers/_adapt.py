@@ -1,6 +1,7 @@
 """Giving each kind of model its features and labels in the form that it can read."""
 
 import sys
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from sklearn.utils import get_tags
 
 from .._core.examples import Examples
 from .._core.output import check_dense_size
-from .._core.responses import final_estimator, is_search, is_stack
+from .._core.responses import final_estimator, is_search, is_stack, read_scores
+from .._core.routing import fit_weighted
 from .._core.targets import refuse_unknown
 from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike
@@ -37,15 +39,17 @@ def fit_model(estimator: Any, data: Examples, labels: Array) -> Any:
             order = np.asarray(final.order)
             kept = np.searchsorted(labels, order[np.isin(order, labels)])
             model.set_params(**{f"{prefix}order": kept.tolist()})
-    if truth.unknown is not None and not get_tags(model).input_tags.pairwise:
-        # Any model can do without the rows of which nothing is known.
-        rows = np.flatnonzero(truth.row_totals)
+    # Any model can do without the rows of weight 0, or of which nothing is known.
+    rows = np.flatnonzero(replace(truth, weight=data.weight).judged_weight)
+    if get_tags(model).input_tags.pairwise:
+        _refuse_unweighted_kernel(model, data)
+    elif len(rows) < data.n_samples:
         data, truth = data.take(rows), truth.truth_at(rows)
     if truth.unknown is not None and truth.unknown.nnz:
         model, y = _skipping_unknown(model, truth), truth.y_with_nan()
     else:
         y = _adapt_labels(model, truth.y)
-    model.fit(adapt_features(model, data.X), y, **data.params)
+    fit_weighted(model, adapt_features(model, data.X), y, data.params)
     _raise_swallowed_interrupt(final_estimator(model)[1])
     return model
 
@@ -59,6 +63,20 @@ def adapt_features(model: Any, X: MatrixLike) -> MatrixLike:
         return sp.csr_matrix(X, dtype=np.float32)
     X = np.asarray(X)
     return X.astype(np.float32) if X.dtype == np.float64 else X
+
+
+def scores_of(model: Any, X: MatrixLike, method: str, n_labels: int) -> MatrixLike:
+    """Do as `read_scores`, but keep `set_output` away from a scorer's scores."""
+    final = final_estimator(model, thaw=True)[1]
+    if method == "transform" and getattr(final, "_is_label_scorer", False):
+        while model is not final:
+            if isinstance(model, Pipeline):
+                X = model[:-1].transform(X) if len(model) > 1 else X
+                model = model[-1]
+            else:
+                model = vars(model).get("best_estimator_", model.estimator)
+        method = "_unwrapped_transform"
+    return read_scores(model, adapt_features(model, X), method, n_labels)
 
 
 def refuse_single_label_model(estimator: Any, n_labels: int) -> None:
@@ -95,6 +113,15 @@ def named_labels(model: Any) -> Array | None:
     classes = getattr(final, "classes_", None)
     is_named = isinstance(classes, np.ndarray) and classes.dtype == object
     return classes if is_named else None
+
+
+def _refuse_unweighted_kernel(model: Any, data: Examples) -> None:
+    is_weighted = any(name.endswith("sample_weight") for name in data.params)
+    if data.weight is not None and not data.weight.all() and not is_weighted:
+        raise ValueError(
+            f"{model!r} gets no sample_weight, and reads a column for each training "
+            "row. Take the rows of weight 0 out of the kernel, and their columns too."
+        )
 
 
 def _skipping_unknown(model: Any, truth: Truth) -> Any:

@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -17,6 +18,8 @@ from .._core.fitting import atomic_fit
 from .._core.names import check_row_ids, column_names
 from .._core.output import format_output, stack_rows
 from .._core.params import check_option
+from .._core.seen import is_tuning_on, note_rows, refuse_seen_rows
+from .._core.stored import Stored
 from .._core.targets import (
     check_groups,
     check_sample_weight,
@@ -35,7 +38,7 @@ def stack_scores(blocks: list[MatrixLike]) -> MatrixLike:
     return blocks[0] if len(blocks) == 1 else np.vstack(blocks)
 
 
-class BaseScorer(TransformerMixin, BaseEstimator, ABC):
+class BaseScorer(Stored, TransformerMixin, BaseEstimator, ABC):
     """Base class of the transformers from features to label scores."""
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
@@ -118,7 +121,10 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
         {ndarray, sparse matrix} of shape (n_samples, n_labels)
             Scores, in the order of `classes_`.
         """
-        return self._format(self._new_scores(X))
+        scores = self._new_scores(X)
+        if is_tuning_on(self):
+            self._refuse_training_rows(X)
+        return self._format(scores)
 
     def get_feature_names_out(self, input_features: MatrixLike = None) -> Array:
         """Name the score columns.
@@ -161,7 +167,7 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
     def _check_examples(
         self, X: MatrixLike, y: MatrixLike, weight: MatrixLike, groups: MatrixLike
     ) -> Examples:
-        check_row_ids(X=X, y=y)
+        check_row_ids(X=X, y=y, sample_weight=weight, groups=groups)
         X = self._check_features(X, reset=True)
         truth = y if isinstance(y, Truth) else check_truth(y)
         n_rows = truth.n_samples
@@ -181,7 +187,21 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
         names = data.label_names
         self.classes_ = np.arange(data.y.shape[1]) if names is None else names
         self._fit(data)
+        self._seen_rows = None
+        if self._learns_from_rows:
+            self._seen_rows = note_rows(self._as_seen(data.X), data.judged_weight)
         return self
+
+    @property
+    def _learns_from_rows(self) -> bool:
+        return True
+
+    def _as_seen(self, X: MatrixLike) -> MatrixLike:
+        """Return checked features in the form by which rows are recognised."""
+        return X
+
+    def _refuse_training_rows(self, X: MatrixLike) -> None:
+        refuse_seen_rows(self, self._as_seen(self._check_features(X, reset=False)))
 
     def _fit_and_score(self, data: Examples) -> MatrixLike:
         rows, scores = self._fit_checked(data)._held_out_scores(data)
@@ -213,15 +233,27 @@ class BaseScorer(TransformerMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         return self._score(self._check_features(X, reset=False))
 
+    def _unwrapped_transform(self, X: MatrixLike) -> MatrixLike:
+        """Do as `transform`, whatever `set_output` says."""
+        return self._format(self._new_scores(X), for_frame=False)
+
     @property
     def _gives_sparse(self) -> bool:
         """Whether scores that are computed sparse stay so."""
         return getattr(self, "sparse_output", True)
 
-    def _format(self, scores: MatrixLike) -> MatrixLike:
+    @property
+    def _may_be_dense(self) -> bool:
+        """Whether a 0 may stand for the scores that are not stored."""
+        return True
+
+    def _format(self, scores: MatrixLike, *, for_frame: bool = True) -> MatrixLike:
         if not sp.issparse(scores):
             return scores
-        return format_output(scores, sparse=self._gives_sparse)
+        own = getattr(self, "_sklearn_output_config", {})
+        container = own.get("transform", get_config()["transform_output"])
+        is_frame = for_frame and container != "default" and self._may_be_dense
+        return format_output(scores, sparse=self._gives_sparse and not is_frame)
 
 
 def refuse_single_group(data: Examples) -> None:

@@ -40,7 +40,7 @@ class LEMLScorer(BaseScorer):
     cv : int, splitter or iterable, default=5
         Folds of `fit_transform`. An integer means shuffled iterative stratification.
     sparse_output : bool, default=True
-        Whether the scores are a sparse matrix. `set_output` needs False.
+        Whether the scores are a sparse matrix. Under `set_output` they are a frame.
     n_jobs : int, default=None
         Number of folds fitted at once.
     random_state : int, RandomState or None, default=None

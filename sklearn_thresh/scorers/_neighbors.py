@@ -12,6 +12,7 @@ from .._core.examples import Examples, row_blocks
 from .._core.ordering import top_positive
 from .._core.output import stack_rows
 from .._core.params import check_number
+from .._core.seen import note_rows
 from .._core.sparse import canonical_csr, locate, row_sums, spread, with_data
 from .._core.typing import Array, MatrixLike
 from ._base import BaseScorer, refuse_single_group
@@ -31,7 +32,7 @@ class KNeighborsScorer(BaseScorer):
     power : float, default=2.0
         Exponent of the similarity; 0 gives all neighbours the same vote.
     sparse_output : bool, default=True
-        Whether the scores are a sparse matrix. `set_output` needs False.
+        Whether the scores are a sparse matrix. Under `set_output` they are a frame.
     n_jobs : int, default=None
         Number of threads, each comparing a block of about 4 million pairs at a time.
 
@@ -76,7 +77,7 @@ class KNeighborsScorer(BaseScorer):
         check_number("n_neighbors", self.n_neighbors, low=1, integer=True)
         check_number("power", self.power, low=0, high=math.inf, closed="left")
         check_number("n_jobs", self.n_jobs, integer=True, also=[None])
-        data = _voters(data)
+        data = data.weighted()
         directions = _directions(data.X).T
         if sp.issparse(directions):
             directions = directions.tocsr().astype(np.float32)
@@ -85,6 +86,12 @@ class KNeighborsScorer(BaseScorer):
         self._unknown, self._weight = data.unknown, data.weight
         if data.weight is not None:
             self._votes = sp.diags_array(data.weight).tocsr() @ self._votes
+
+    def _upgrade(self, version: int) -> None:
+        self._seen_rows = note_rows(self._directions.T)
+
+    def _as_seen(self, X: MatrixLike) -> MatrixLike:
+        return _directions(X)
 
     def _score(self, X: MatrixLike) -> sp.csr_array:
         return self._poll(X)
@@ -130,11 +137,6 @@ class KNeighborsScorer(BaseScorer):
         abstained = np.append(abstentions.data, 0)[locate(abstentions, votes)]
         totals = spread(row_sums(nearest.data, nearest.indptr), votes.indptr)
         return np.maximum(totals - abstained, votes.data) / totals
-
-
-def _voters(data: Examples) -> Examples:
-    is_voter = data.judged_weight > 0
-    return data if is_voter.all() else data.take(np.flatnonzero(is_voter))
 
 
 def _directions(X: MatrixLike) -> MatrixLike:

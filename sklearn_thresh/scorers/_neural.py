@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.examples import Examples
 from .._core.params import check_number, check_option, check_order
+from .._core.skorch_params import takes_skorch_keywords
 from .._core.sparse import as_indicator, canonical_csr, keep_entries
 from .._core.typing import Array, MatrixLike, Seed
 from ..metrics import ratio
@@ -80,6 +81,9 @@ class NeuralScorer(BaseNeuralScorer):
         Keep only this many scores for each row, in a sparse matrix.
     cv : int, splitter or iterable, default=5
         Folds of `fit_transform`. An integer means shuffled iterative stratification.
+    skorch_params : dict, default=None
+        Nested parameters of the optimizer, NAdam. They can also be set one by one, as
+        in ``set_params(optimizer__weight_decay=0.01)``.
     device : str or torch.device, default="cpu"
         Where to train. The fitted model scores on the CPU.
     n_jobs : int, default=None
@@ -135,6 +139,7 @@ class NeuralScorer(BaseNeuralScorer):
            [1., 0.]], dtype=float32)
     """
 
+    @takes_skorch_keywords
     def __init__(
         self,
         head: str = "independent",
@@ -151,6 +156,7 @@ class NeuralScorer(BaseNeuralScorer):
         learn_thresholds: bool = False,
         top_k: int | None = None,
         cv: Any = 5,
+        skorch_params: dict[str, Any] | None = None,
         device: Any = "cpu",
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -169,6 +175,7 @@ class NeuralScorer(BaseNeuralScorer):
         self.learn_thresholds = learn_thresholds
         self.top_k = top_k
         self.cv = cv
+        self.skorch_params = skorch_params
         self.device = device
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -193,7 +200,9 @@ class NeuralScorer(BaseNeuralScorer):
         if not sp.issparse(scores):
             return (scores >= self.thresholds_).astype(np.int32)
         is_kept = scores.data >= self.thresholds_[scores.indices]
-        return self._format(as_indicator(keep_entries(scores, is_kept)))
+        return self._format(
+            as_indicator(keep_entries(scores, is_kept)), for_frame=False
+        )
 
     def _network_class(self) -> type["Network"]:
         from ._torch import NETWORKS

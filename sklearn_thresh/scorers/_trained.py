@@ -11,6 +11,7 @@ from .._core.examples import Examples, row_blocks
 from .._core.ordering import top_positive
 from .._core.output import check_dense_size
 from .._core.params import check_number, check_option, make_rng
+from .._core.skorch_params import SkorchParams
 from .._core.typing import Array, MatrixLike, Seed
 from ._base import BaseScorer, stack_scores
 from ._features import Features
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from ._torch import Network
 
 
-class BaseNeuralScorer(BaseScorer):
+class BaseNeuralScorer(BaseScorer, SkorchParams):
     """A scorer whose fitted state is the named arrays of a network."""
 
     hidden_dim: int
@@ -55,8 +56,10 @@ class BaseNeuralScorer(BaseScorer):
         check_number("verbose", self.verbose, low=0, integer=True, also=[False, True])
 
     def _fit(self, data: Examples) -> None:
+        from .._torch import own_defaults
+
         self._check_params(data.n_labels)
-        data = data.take(np.flatnonzero(data.judged_weight))
+        data = data.weighted()
         features = self._fit_features(data.X)
         # Each weight has a gradient and two running means beside it.
         shape = len(features.columns) + data.n_labels, self.hidden_dim
@@ -64,7 +67,8 @@ class BaseNeuralScorer(BaseScorer):
         self._features = features._asdict()
         weight = None if data.weight is None else data.weight / data.weight.mean()
         data = replace(data, X=features.transform(data.X), weight=weight)
-        self._learn(data, make_rng(self.random_state))
+        with own_defaults():
+            self._learn(data, make_rng(self.random_state))
 
     def _fit_features(self, X: MatrixLike) -> Features:
         return Features.fit(X)
@@ -98,6 +102,7 @@ class BaseNeuralScorer(BaseScorer):
             max_iter=self.max_iter,
             device=self.device,
             verbose=self.verbose,
+            **self._check_skorch_params(),
         )
         self._weights, self.n_iter_ = network.export(), len(self.loss_curve_)
 
@@ -105,11 +110,14 @@ class BaseNeuralScorer(BaseScorer):
         return network.predict(Features(**self._features).transform(X))
 
     def _score(self, X: MatrixLike) -> MatrixLike:
+        from .._torch import own_defaults
+
         n_labels = len(self.classes_)
         shape = X.shape[0], min(self.top_k or n_labels, n_labels)
         check_dense_size(shape, 8, "Set a lower top_k, or pass fewer rows at a time.")
-        network, blocks = self._network_class()(self._weights), []
-        for rows in row_blocks(X.shape[0], network.width):
-            found = self._probabilities(network, X[rows])
-            blocks.append(top_positive(found, self.top_k) if self.top_k else found)
+        with own_defaults():
+            network, blocks = self._network_class()(self._weights), []
+            for rows in row_blocks(X.shape[0], network.width):
+                found = self._probabilities(network, X[rows])
+                blocks.append(top_positive(found, self.top_k) if self.top_k else found)
         return stack_scores(blocks)

@@ -11,6 +11,7 @@ from .._core.examples import Examples
 from .._core.names import column_order
 from .._core.output import check_dense_size
 from .._core.params import check_number
+from .._core.skorch_params import takes_skorch_keywords
 from .._core.typing import Array, MatrixLike, Seed
 from ._features import Features
 from ._trained import BaseNeuralScorer
@@ -53,6 +54,9 @@ class TwoTowerScorer(BaseNeuralScorer):
         them, as an array.
     cv : int, splitter or iterable, default=5
         Folds of `fit_transform`. An integer means shuffled iterative stratification.
+    skorch_params : dict, default=None
+        Nested parameters of the optimizer, NAdam. They can also be set one by one, as
+        in ``set_params(optimizer__weight_decay=0.01)``.
     device : str or torch.device, default="cpu"
         Where to train. The fitted model scores on the CPU.
     n_jobs : int, default=None
@@ -98,6 +102,7 @@ class TwoTowerScorer(BaseNeuralScorer):
     'green tea'
     """
 
+    @takes_skorch_keywords
     def __init__(
         self,
         label_features: MatrixLike = None,
@@ -112,6 +117,7 @@ class TwoTowerScorer(BaseNeuralScorer):
         max_iter: int = 15,
         top_k: int | None = 100,
         cv: Any = 5,
+        skorch_params: dict[str, Any] | None = None,
         device: Any = "cpu",
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -128,6 +134,7 @@ class TwoTowerScorer(BaseNeuralScorer):
         self.max_iter = max_iter
         self.top_k = top_k
         self.cv = cv
+        self.skorch_params = skorch_params
         self.device = device
         self.n_jobs = n_jobs
         self.verbose = verbose

@@ -14,7 +14,7 @@ from sklearn.utils.metadata_routing import UNUSED, MetadataRouter
 
 from .._core.examples import Examples, count_rows, row_blocks
 from .._core.fitting import atomic_fit
-from .._core.names import column_order
+from .._core.names import check_row_ids, column_order
 from .._core.ordering import dense_top_k, top_k
 from .._core.output import check_dense_size
 from .._core.params import check_number, check_option
@@ -24,18 +24,18 @@ from .._core.responses import (
     final_estimator,
     find_response_method,
     is_search,
-    read_scores,
 )
 from .._core.routing import estimator_params, estimator_router
+from .._core.seen import refuse_training_rows
 from .._core.sparse import canonical_csr, dense_entries
 from .._core.typing import Array, MatrixLike, Seed
 from ._adapt import (
     PER_LABEL_MODELS,
-    adapt_features,
     fit_model,
     named_labels,
     placeholder_labels,
     refuse_single_label_model,
+    scores_of,
 )
 from ._base import BaseScorer, stack_scores
 
@@ -137,8 +137,8 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
             The true labels, as 0, 1 and NaN for unknown.
         sample_weight, groups : array-like of shape (n_samples,), default=None
-            Passed to an estimator that takes them or, under metadata routing,
-            requests them.
+            Passed on to the estimator. Rows of weight 0 are left out. Other weights are
+            refused if they differ and the estimator takes none.
         **params : dict
             Other arguments of the estimator's `fit`.
 
@@ -148,6 +148,7 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
             The fitted scorer.
         """
         with atomic_fit(self):
+            check_row_ids(X=X, **params)
             data = self._check_examples(X, y, sample_weight, groups)
             return self._fit_checked(self._with_params(data, params))
 
@@ -172,6 +173,7 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
             Held-out scores.
         """
         with atomic_fit(self):
+            check_row_ids(X=X, **params)
             data = self._check_examples(X, y, sample_weight, groups)
             return self._fit_and_score(self._with_params(data, params))
 
@@ -249,8 +251,23 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
 
     def _held_out_scores(self, data: Examples) -> tuple[Array, MatrixLike]:
         if self._is_frozen:
+            self._refuse_training_rows(data.weighted().X)
             return np.arange(data.y.shape[0]), self._score(data.X)
         return super()._held_out_scores(data)
+
+    @property
+    def _learns_from_rows(self) -> bool:
+        return not self._is_frozen
+
+    def _refuse_training_rows(self, X: MatrixLike) -> None:
+        super()._refuse_training_rows(X)
+        refuse_training_rows(self.estimator_, X)
+
+    @property
+    def _may_be_dense(self) -> bool:
+        # Among the best few margins, a 0 would pass for a high score.
+        methods = "decision_function", "predict"
+        return self.top_k is None or self.response_method_ not in methods
 
     def _for_folds(self, unfitted: Self) -> Self:
         # A fold's search could choose margins, where this one gives probabilities.
@@ -265,8 +282,8 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
     def _respond(self, X: MatrixLike) -> MatrixLike:
         if self.estimator_ is None:
             return np.empty((count_rows(X) or 0, 0))
-        X, n_labels = adapt_features(self.estimator_, X), len(self.estimator_labels_)
-        scores = read_scores(self.estimator_, X, self.response_method_, n_labels)
+        n_labels = len(self.estimator_labels_)
+        scores = scores_of(self.estimator_, X, self.response_method_, n_labels)
         if self._order is None:
             return scores
         scores = scores[:, self._order]

@@ -10,11 +10,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core.fitting import atomic_fit
-from .._core.names import column_names, column_order
+from .._core.names import check_row_ids, column_names, column_order
 from .._core.output import check_dense_size, format_output
 from .._core.params import check_number, check_option, make_rng
 from .._core.scorers import side_by_side
 from .._core.scores import check_scores
+from .._core.stored import Stored
 from .._core.targets import check_truth, refuse_all_unknown
 from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike, Seed
@@ -26,7 +27,7 @@ _N_FOLDS = 5
 _ADVICE = "Impute fewer rows or labels at a time."
 
 
-class LabelImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class LabelImputer(Stored, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Replace each unknown cell of a 0/1 table by its probability of being 1.
 
     A mixture of independent labels [1]_, fitted by EM, learns which labels go together.
@@ -127,6 +128,7 @@ class LabelImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self : object
             The fitted imputer.
         """
+        check_row_ids(X=X, features=features, scores=scores)
         with atomic_fit(self):
             self._fit(self._check_table(X, reset=True), features, scores)
         return self
@@ -151,6 +153,7 @@ class LabelImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         {ndarray, sparse matrix} of shape (n_samples, n_labels)
             As `transform` gives it.
         """
+        check_row_ids(X=X, features=features, scores=scores)
         with atomic_fit(self):
             truth = self._check_table(X, reset=True)
             evidence = self._fit(truth, features, scores)
@@ -172,11 +175,12 @@ class LabelImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             float32, and sparse if `X` is.
         """
         check_is_fitted(self)
+        check_row_ids(X=X, features=features, scores=scores)
         truth = self._check_table(X, reset=False)
         for name, given in {"features": features, "scores": scores}.items():
             if (given is None) == (name in self._inputs):
                 raise ValueError(f"Pass {name} to both fit and transform, or neither.")
-        evidence = [scorer.transform(features) for scorer in self.scorers_]
+        evidence = [scorer._new_scores(features) for scorer in self.scorers_]
         evidence += self._checked_scores(scores, truth)
         return self._filled(truth, evidence, sparse=sp.issparse(X))
 
@@ -218,7 +222,8 @@ class LabelImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self._inputs = [name for name, each in given.items() if each is not None]
 
         evidence = self._checked_scores(scores, truth)
-        self.scorers_ = [] if features is None else self._make_scorers()
+        scorers = [] if features is None else self._make_scorers()
+        self.scorers_ = [each.set_output(transform="default") for each in scorers]
         evidence = [
             each.fit_transform(features, y) for each in self.scorers_
         ] + evidence

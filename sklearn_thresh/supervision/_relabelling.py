@@ -59,7 +59,8 @@ class RelabellingClassifier(MultiLabelThresholdClassifier, ABC):
         self : object
             The fitted classifier. If fitting fails, it is left as it was.
         """
-        check_row_ids(X=X, y=y)
+        rows = {"X": X, "y": y, "sample_weight": sample_weight, "groups": groups}
+        check_row_ids(**rows | params, y_checked=y_checked)
         targets = read_targets(y)
         checked = None if y_checked is None else _read_checked(y_checked, targets)
         self._check_noise(targets.truth.n_labels, checked is not None)
@@ -121,6 +122,10 @@ class GivenScores(BaseScorer):
     """Stands in for the model where `X` holds its scores already."""
 
     estimator_ = None
+
+    @property
+    def _learns_from_rows(self) -> bool:
+        return False
 
     def _check_features(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
         return X

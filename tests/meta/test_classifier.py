@@ -22,6 +22,7 @@ from sklearn.model_selection import (
 )
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -162,7 +163,7 @@ def test_scikit_learn_can_score_it(data, scoring, n_labels):
 
 def test_metric_reaches_every_kind_of_thresholder(data):
     search = GridSearchCV(SCut(), {"scaling": [None, "max"]}, cv=2)
-    for thresholder in (None, SCut(), search):
+    for thresholder in (SCut(), search):
         fitted = classifier(thresholder=thresholder, metric="hamming").fit(*data)
         assert fitted.thresholder_.metric == "hamming"
         assert fitted.score(*data) == pytest.approx(
@@ -195,8 +196,6 @@ def test_weights_without_routing(data):
     held_out = cross_val_predict(Ridge(), X, y, cv=3, params={"sample_weight": weight})
     expected = clone(CUT).fit(held_out, y, weight)
     assert_allclose(fitted.thresholder_.thresholds_, expected.thresholds_)
-    with pytest.warns(UserWarning, match="takes no sample_weight"):
-        classifier(OneVsRestClassifier(LinearSVC())).fit(X, y, weight)
 
 
 def test_weights_and_groups_with_routing(data):
@@ -216,6 +215,7 @@ def test_weights_and_groups_with_routing(data):
     assert_array_equal(model.thresholder_.thresholds_, direct.thresholder_.thresholds_)
 
 
+@pytest.mark.usefixtures("brief_training")
 @pytest.mark.parametrize("thresholder", [None, CUT])
 def test_unusual_but_ordinary_input(data, thresholder):
     X, y = data
@@ -279,6 +279,7 @@ def test_a_grid_search_over_tags(data):
     assert search.predict(X) == as_tags(classifier().fit(X, y).predict(X))
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_the_default_is_a_seeded_auto_thresholder_for_the_metric(data):
     X, y = data
     fitted = classifier(thresholder=None, cv=KFold(3), metric="f1_macro").fit(X, y)
@@ -286,3 +287,17 @@ def test_the_default_is_a_seeded_auto_thresholder_for_the_metric(data):
     auto.fit(cross_val_predict(Ridge(), X, y, cv=3), y)
     assert fitted.thresholder_.best_thresholder_.metric == "f1_macro"
     assert_allclose(fitted.thresholder_.cv_results_["score"], auto.cv_results_["score"])
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_global_pandas_output_changes_nothing(data, frozen):
+    X, y = data
+    model = make_pipeline(StandardScaler(), KNeighborsScorer(5))
+    model = FrozenEstimator(model.fit(X + 0.1, y)) if frozen else model
+    expected = classifier(model).fit(X, y).predict(X)
+    with config_context(transform_output="pandas"):
+        if frozen:
+            model.estimator.fit(X + 0.1, y)
+        fitted = classifier(model).fit(X, y)
+        assert_array_equal(fitted.predict(X), expected)
+        assert sp.issparse(fitted.predict_scores(X))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sklearn_thresh import ThresNet, ThresNetCSS
+from sklearn_thresh import CSCut, ThresNet, ThresNetCSS
 from sklearn_thresh.datasets import make_label_scores
 
 
@@ -11,11 +11,19 @@ def data():
     return make_label_scores(400, 24, 5, 0.75, 0.1, 0.3, noise=0.2, random_state=0)
 
 
+@pytest.fixture
+def plain():
+    """For what both networks inherit. A pooled metric is the quickest to tune."""
+    quick = {"max_iter": 3, "learning_rate": 0.02, "batch_size": 64}
+    return ThresNet(8, metric="f1_micro", random_state=0, **quick)
+
+
 @pytest.fixture(params=[ThresNet, ThresNetCSS])
-def net(request):
-    return request.param(
-        embedding_dim=8, max_iter=3, learning_rate=0.02, batch_size=64, random_state=0
-    )
+def net(request, plain):
+    if request.param is ThresNet:
+        return plain
+    own = {"alpha": 300.0, "early_stopping": "score"}
+    return ThresNetCSS(CSCut(shrinkage=0), **plain.get_params() | own)
 
 
 @pytest.fixture(scope="session")

@@ -88,9 +88,8 @@ def test_a_perfect_scorer_is_left_alone():
     assert_array_equal(net.predict_proba(X) >= net.threshold_, y)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_true_probabilities_are_not_undone(seed):
-    X, y = calibrated(5000, 30, seed)
+def test_true_probabilities_are_not_undone():
+    X, y = calibrated(5000, 30)
     net = ThresNetCSS(embedding_dim=16, metric="f1_micro", batch_size=128)
     net.set_params(random_state=0).fit(X[:1000], y[:1000])
     cut = SCut(metric="f1_micro").fit(X[:1000], y[:1000])

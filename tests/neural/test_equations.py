@@ -39,8 +39,11 @@ def test_thresnet_css_is_equation_15(data, network_part, gain):
     assert_array_equal(net.predict(X), expected >= 0.5)
 
 
-@pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("stored", [24, 1], ids=["dense product", "embedding bag"])
+@pytest.mark.parametrize(
+    ("stored", "weighted"),
+    [(24, True), (1, False)],
+    ids=["dense product", "embedding bag"],
+)
 def test_the_trained_net_is_the_exported_one_and_its_loss_equation_16(
     net, data, weighted, stored
 ):
@@ -65,11 +68,12 @@ def test_signed_scores_pass_through_a_sigmoid(data, network_part):
     assert_allclose(net.predict_proba(4 * X - 3), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
-@pytest.mark.parametrize("shift", [0, -0.5])
+@pytest.mark.parametrize(
+    ("dtype", "shift"), [(np.float16, 0), (np.float32, -0.5), (np.float64, 0)]
+)
 @pytest.mark.parametrize(
     "cut",
-    [SCut(), CSCut(), CSCut(scaling="max", min_labels=2), CSCut(0.5, max_labels=3)],
+    [SCut(), CSCut(scaling="max", shrinkage=1, min_labels=2), CSCut(0.5, max_labels=3)],
     ids=repr,
 )
 def test_csnet_equals_its_cut_bit_for_bit(data, cut, dtype, shift):

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.datasets import make_multilabel_classification
 from sklearn.pipeline import make_pipeline, make_union
 
-from sklearn_thresh import ThresNet, ThresNetCSS
+from sklearn_thresh import SCut, ThresNet, ThresNetCSS
 from sklearn_thresh.metrics import micro_macro_f1_score
 from sklearn_thresh.scorers import KNeighborsScorer, LEMLScorer
 
@@ -18,30 +18,33 @@ GIVEN = np.random.default_rng(0).normal(size=(24, 8)).astype(np.float32)
 
 
 @pytest.mark.parametrize("n_negatives", [None, 4])
-def test_given_embeddings_are_frozen_or_trained(net, data, n_negatives):
+def test_given_embeddings_are_frozen_or_trained(plain, data, n_negatives):
     given = GIVEN.copy()
-    net.set_params(embeddings=given, embedding_dim="auto", n_negatives=n_negatives)
-    frozen = clone(net).set_params(freeze_embeddings=True).fit(*data)
+    plain.set_params(embeddings=given, embedding_dim="auto", n_negatives=n_negatives)
+    frozen = clone(plain).set_params(freeze_embeddings=True).fit(*data)
     assert_array_equal(frozen.embeddings_, GIVEN)
     assert frozen.history_["valid_loss"][-1] < frozen.history_["valid_loss"][0]
-    assert 0 < np.abs(net.fit(*data).embeddings_ - GIVEN).max() < 0.5
+    assert 0 < np.abs(plain.fit(*data).embeddings_ - GIVEN).max() < 0.5
     assert_array_equal(given, GIVEN)
 
 
-def test_the_layout_of_given_embeddings_does_not_matter(net, data):
-    expected = clone(net).set_params(embeddings=GIVEN).fit(*data).embeddings_
-    net.set_params(embeddings=np.asfortranarray(GIVEN)).fit(*data)
-    assert_array_equal(net.embeddings_, expected)
+def test_the_layout_of_given_embeddings_does_not_matter(plain, data):
+    expected = clone(plain).set_params(embeddings=GIVEN).fit(*data).embeddings_
+    plain.set_params(embeddings=np.asfortranarray(GIVEN)).fit(*data)
+    assert_array_equal(plain.embeddings_, expected)
 
 
-def test_a_frame_of_embeddings_is_aligned_by_its_index(net, data):
+def test_a_frame_of_embeddings_is_aligned_by_its_index(plain, data):
     X, y = data
-    names = [f"tag {index}" for index in range(24)]
+    names = [f"tag {letter}" for letter in "abcdefghijklmnopqrstuvwx"]
     y, given = pd.DataFrame(y, columns=names), pd.DataFrame(GIVEN, index=names)
-    net.set_params(embeddings=given[::-1], freeze_embeddings=True).fit(X, y)
-    assert_array_equal(net.embeddings_, GIVEN)
-    with pytest.raises(ValueError, match=r"embeddings has no row for \['tag 0'\]"):
-        net.set_params(embeddings=given.rename({"tag 0": "other"})).fit(X, y)
+    plain.set_params(embeddings=given[::-1], freeze_embeddings=True).fit(X, y)
+    assert_array_equal(plain.embeddings_, GIVEN)
+    with pytest.raises(ValueError, match=r"embeddings has no row for \['tag a'\]"):
+        plain.set_params(embeddings=given.rename({"tag a": "other"})).fit(X, y)
+    strangers = given.set_axis([f"word {name[-1] * 2}" for name in names])
+    with pytest.raises(ValueError, match="no name in common"):
+        plain.set_params(embeddings=strangers).fit(X, y)
 
 
 @pytest.mark.parametrize(
@@ -52,9 +55,9 @@ def test_a_frame_of_embeddings_is_aligned_by_its_index(net, data):
         (GIVEN * np.nan, "NaN"),
     ],
 )
-def test_bad_embeddings(net, data, given, message):
+def test_bad_embeddings(plain, data, given, message):
     with pytest.raises(ValueError, match=message):
-        net.set_params(embeddings=given).fit(*data)
+        plain.set_params(embeddings=given).fit(*data)
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +80,7 @@ def test_each_scorer_is_scaled_apart(two_scorers, network_part):
 
 def test_two_scorers_beat_either(two_scorers):
     *parts, y = two_scorers
-    net = ThresNetCSS(embedding_dim=8, max_iter=1, random_state=0)
+    net = ThresNetCSS(SCut(), embedding_dim=8, max_iter=1, random_state=0)
     *alone, both = (
         clone(net).fit(X[:500], y[:500]).score(X[500:], y[500:])
         for X in (*parts, np.hstack(parts))
@@ -92,8 +95,8 @@ def test_a_useless_scorer_does_not_undo_a_perfect_one(two_scorers):
     assert_array_equal(net.predict(X), y)
 
 
-@pytest.mark.parametrize("named", [False, True])
-def test_a_feature_union_of_scorers_feeds_one_net(net, named):
+def test_a_feature_union_of_scorers_feeds_one_net(net):
+    named = isinstance(net, ThresNetCSS)
     X, y = make_multilabel_classification(300, 30, n_classes=5, random_state=0)
     truth = pd.DataFrame(y, columns=list("edcba")) if named else sp.csr_array(y)
     scorers = make_union(KNeighborsScorer(10), LEMLScorer(4, random_state=0))
@@ -122,18 +125,18 @@ def test_fine_tuning_on_few_rows_beats_starting_afresh(net, data):
     assert net.score(X[290:], y[290:]) > afresh.score(X[290:], y[290:]) + 0.05
 
 
-def test_a_warm_start_refuses_another_shape_and_keeps_the_model(net, data):
+def test_a_warm_start_refuses_another_shape_and_keeps_the_model(plain, data):
     X, y = data
-    expected = net.set_params(warm_start=True).fit(X, y).predict(X)
+    expected = plain.set_params(warm_start=True).fit(X, y).predict(X)
     with pytest.raises(ValueError, match="warm_start needs the 24 score columns"):
-        net.fit(X[:, 1:], y[:, 1:])
+        plain.fit(X[:, 1:], y[:, 1:])
     with pytest.raises(ValueError, match="negative scores"):
-        net.fit(X - 1, y)
+        plain.fit(X - 1, y)
     with pytest.raises(ValueError, match="diverged"):
-        net.set_params(learning_rate=1e9).fit(X, y)
+        plain.set_params(learning_rate=1e9).fit(X, y)
     with pytest.raises(ValueError, match="cannot change embedding_dim"):
-        net.set_params(embedding_dim=9).fit(X, y)
-    assert_array_equal(net.predict(X), expected)
+        plain.set_params(embedding_dim=9).fit(X, y)
+    assert_array_equal(plain.predict(X), expected)
 
 
 def test_a_warm_start_refuses_another_residual(data):

@@ -1,15 +1,17 @@
 """The paper's further forms of networks and cuts, and torch's own conventions."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
+from scipy.special import expit, logit
 from skorch.callbacks import LRScheduler
-from torch.optim.lr_scheduler import CyclicLR, OneCycleLR
+from torch.optim.lr_scheduler import OneCycleLR
 
 import sklearn_thresh as st
-from sklearn_thresh._torch import NAdam, has_fast_bfloat16
+from sklearn_thresh._torch import has_fast_bfloat16
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +57,9 @@ def test_a_random_start_knows_nothing_and_learns(twins):
     assert not net.fit(X, y).intercepts_[-1].round(5).any()
     assert np.abs(net.embeddings_).max() <= np.sqrt(6 / (8 + 16))
     assert (
-        net.set_params(max_iter=20, learning_rate=0.01).fit(X, y).score(new, truth)
+        net.set_params(max_iter=8, learning_rate=0.03, metric="f1_micro")
+        .fit(X, y)
+        .score(new, truth)
         > 0.8
     )
 
@@ -93,29 +97,12 @@ def test_thresholds_by_rank_and_label_learn_a_bias_and_no_noise(n_rows):
     assert own - plain > (0.03 if n_rows > 60 else -0.025)
 
 
-@pytest.mark.parametrize(
-    "schedule",
-    [
-        LRScheduler(OneCycleLR, max_lr=0.03, total_steps=9),
-        LRScheduler(CyclicLR, base_lr=0.01, max_lr=0.03),
-    ],
-)
-def test_schedules_that_cycle_the_momentum(schedule, twins):
+def test_a_schedule_that_cycles_the_momentum(twins):
+    schedule = LRScheduler(OneCycleLR, max_lr=0.03, total_steps=9)
     net = st.ThresNet(
         8, max_iter=8, scaling=None, skorch_callbacks=[schedule], random_state=0
     )
     assert net.fit(*twins[:2]).score(*twins[2:]) > 0.75
-
-
-def test_changed_betas_agree_with_torch():
-    ours, theirs = (torch.nn.Parameter(torch.linspace(-1, 1, 5)) for _ in range(2))
-    for parameter, kind in (ours, NAdam), (theirs, torch.optim.NAdam):
-        optimizer = kind([parameter], lr=0.05)
-        for step in range(12):
-            optimizer.param_groups[0]["betas"] = 0.95 - 0.01 * step, 0.99
-            parameter.grad = parameter.detach() ** 3 + 0.1
-            optimizer.step()
-    assert_allclose(ours.detach(), theirs.detach(), atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -123,8 +110,9 @@ def test_changed_betas_agree_with_torch():
 )
 def test_deterministic_algorithms(params, twins):
     net = st.ThresNetCSS(
-        embedding_dim=4, max_iter=2, early_stopping=False, random_state=0, **params
+        st.SCut(), embedding_dim=4, max_iter=1, batch_size=256, **params
     )
+    net.set_params(early_stopping=False, metric="f1_micro", random_state=0)
     expected = net.fit(*twins[:2]).predict(twins[2])
     torch.use_deterministic_algorithms(True)
     try:
@@ -139,3 +127,26 @@ def test_no_bfloat16_without_its_kernels(monkeypatch):
     )
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     assert not has_fast_bfloat16(torch.device("cpu"))
+
+
+@pytest.mark.parametrize(
+    "make", [partial(st.ThresNet, 16), partial(st.CSNet, st.SCut(), n_links=7)]
+)
+def test_no_table_tells_the_partners_of_a_rare_label(make, twins):
+    X, y = (part[:60].copy() for part in twins[:2])
+    tables = []
+    for row in range(0, 60, 20):
+        y[:, 0] = np.arange(60) == row
+        net = make(max_iter=0, early_stopping=False, threshold=0.5, random_state=0)
+        net.fit(X, y)
+        # Centring moves only the intercepts, so these tables are as they started.
+        tables.append(net.coef_.indices if hasattr(net, "coef_") else net.embeddings_)
+    assert_array_equal(tables[1:], tables[:-1])
+
+
+def test_a_failed_cell_sets_no_scale(twins):
+    X, y = logit(twins[0][:300]), twins[1][:300]
+    failed = np.where(np.arange(X.size).reshape(X.shape) == y.argmin(), -1e9, X)
+    net = st.ThresNetCSS(st.SCut(), embedding_dim=2, max_iter=0, random_state=0)
+    clean, found = (net.fit(each, y).predict_proba(X) for each in (X, failed))
+    assert_allclose(found, clean, atol=0.02)

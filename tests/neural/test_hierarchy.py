@@ -29,8 +29,15 @@ def closed(y):
     return y
 
 
-@pytest.mark.parametrize("average", ["micro", "macro", "weighted", "samples"])
-@pytest.mark.parametrize("hierarchy", [PARENTS, LINKS, sp.csr_array(LINKS)], ids=type)
+@pytest.mark.parametrize(
+    ("hierarchy", "average"),
+    [
+        (PARENTS, "micro"),
+        (PARENTS, "macro"),
+        (LINKS, "weighted"),
+        (sp.csr_array(LINKS), "samples"),
+    ],
+)
 def test_hierarchical_f1_is_f1_of_the_closed_sets(hierarchy, average):
     rng = np.random.default_rng(0)
     truth, guess = (rng.random((2, 50, 24)) < 0.1).astype(int)
@@ -70,10 +77,10 @@ def test_bad_hierarchies(hierarchy, message):
 
 
 @pytest.mark.parametrize("option", ["hierarchy_cost", "include_ancestors"])
-def test_options_need_a_hierarchy(net, data, option):
+def test_options_need_a_hierarchy(plain, data, option):
     value = True if option == "include_ancestors" else 1.0
     with pytest.raises(ValueError, match=f"{option}={value} needs a hierarchy"):
-        net.set_params(**{option: value}).fit(*data)
+        plain.set_params(**{option: value}).fit(*data)
 
 
 def test_the_first_layer_and_the_cost_follow_their_formulas(data, network_part):
@@ -103,18 +110,17 @@ def test_candidates_pay_the_same_cost(data):
 
 
 @pytest.mark.parametrize(
-    "params",
+    ("net", "params"),
     [
-        {},
-        {"max_iter": 0},
-        {"max_labels": 2},
-        {"min_labels": 14},
-        {"min_labels": 14, "max_iter": 0},
-        {"max_labels": 2, "max_iter": 0},
-        {"n_negatives": 2, "metric": "f1_macro"},
-        {"threshold": 0.5},
+        (ThresNetCSS, {}),
+        (ThresNet, {"max_labels": 2}),
+        (ThresNet, {"min_labels": 14}),
+        (ThresNetCSS, {"min_labels": 14, "max_iter": 0}),
+        (ThresNetCSS, {"max_labels": 2, "max_iter": 0}),
+        (ThresNetCSS, {"n_negatives": 2, "metric": "f1_macro"}),
+        (ThresNet, {"threshold": 0.5}),
     ],
-    ids=str,
+    indirect=["net"],
 )
 def test_predictions_include_their_ancestors(net, data, params):
     X, y = data

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 from sklearn.base import clone
 
-from sklearn_thresh import ThresNet, ThresNetCSS
+from sklearn_thresh import SCut, ThresNet, ThresNetCSS
 from sklearn_thresh._torch import PairProducts, SparseProduct
 from sklearn_thresh.neural._rows import draw_pairs
 
@@ -73,7 +73,9 @@ def test_many_labels_train_on_candidates_with_sparse_updates():
 
 
 def test_no_array_of_rows_by_labels_is_made():
-    net = ThresNetCSS(embedding_dim=2, max_iter=1, threshold=0.5, random_state=0)
+    net = ThresNetCSS(
+        SCut(), embedding_dim=2, max_iter=1, threshold=0.5, random_state=0
+    )
     clone(net).fit(*wide(10, 10))
     peaks = []
     for n_rows in 1000, 4000:

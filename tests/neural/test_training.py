@@ -32,33 +32,33 @@ def ctrl_c():
     signal.signal(signal.SIGINT, before)
 
 
-def test_ctrl_c_is_not_swallowed(net, data, ctrl_c):
-    net.set_params(skorch_callbacks=[EarlyStopping(), ctrl_c])
+def test_ctrl_c_is_not_swallowed(plain, data, ctrl_c):
+    plain.set_params(skorch_callbacks=[EarlyStopping(), ctrl_c])
     with pytest.raises(KeyboardInterrupt):
-        net.fit(*data)
+        plain.fit(*data)
     with pytest.raises(NotFittedError):
-        net.predict(data[0])
+        plain.predict(data[0])
     with pytest.raises(KeyboardInterrupt):
-        GridSearchCV(net, {"dropout": [0, 0.1]}, cv=2).fit(*data)
+        GridSearchCV(plain, {"dropout": [0, 0.1]}, cv=2).fit(*data)
 
 
 @pytest.mark.parametrize("rate", [1e4, 1e30])
 @pytest.mark.parametrize("n_negatives", [None, 4])
-def test_divergence_names_the_learning_rate(net, data, rate, n_negatives):
+def test_divergence_names_the_learning_rate(plain, data, rate, n_negatives):
     with pytest.raises(
         ValueError, match=r"diverged.*learning_rate below 1(0000|e\+30)"
     ):
-        net.set_params(learning_rate=rate, n_negatives=n_negatives).fit(*data)
-    assert not hasattr(net, "embeddings_")
+        plain.set_params(learning_rate=rate, n_negatives=n_negatives).fit(*data)
+    assert not hasattr(plain, "embeddings_")
 
 
-def test_a_nan_loss_is_an_error(net, data):
+def test_a_nan_loss_is_an_error(plain, data):
     class Broken(torch.nn.Module):
         def forward(self, logits, target):
             return logits.mean() * torch.nan
 
     with pytest.raises(ValueError, match="loss is nan"):
-        net.set_params(criterion=Broken).fit(*data)
+        plain.set_params(criterion=Broken).fit(*data)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_skorchs_own_early_stopping_works(data):
     assert_array_equal(short.embeddings_, net.embeddings_)
 
 
-def test_callbacks_see_a_skorch_net_and_whole_batches(net, data):
+def test_callbacks_see_a_skorch_net_and_whole_batches(plain, data):
     seen = []
 
     class Watch(Callback):
@@ -97,8 +97,8 @@ def test_callbacks_see_a_skorch_net_and_whole_batches(net, data):
                 seen.append((len(batch), net.optimizer_.param_groups[0]["lr"]))
 
     halving = LRScheduler("ExponentialLR", gamma=0.5)
-    net.set_params(skorch_callbacks=[halving, ("watch", Watch())], batch_size=170)
-    net.fit(*data)
+    plain.set_params(skorch_callbacks=[halving, ("watch", Watch())], batch_size=170)
+    plain.fit(*data)
     assert seen == [(170, rate) for rate in (0.02, 0.01, 0.005) for _ in range(2)]
 
 
@@ -109,11 +109,11 @@ def test_sparse_arrays_sparse_y_and_float64_are_fine(net, data):
     assert_allclose(net.fit(X, sp.csr_array(y)).predict_proba(X), expected, atol=1e-3)
 
 
-def test_seeds_hold_under_threads_and_touch_no_global_state(net, data):
+def test_seeds_hold_under_threads_and_touch_no_global_state(plain, data):
     before = torch.get_rng_state()
 
     def fit(seed):
-        return clone(net).set_params(random_state=seed).fit(*data).embeddings_
+        return clone(plain).set_params(random_state=seed).fit(*data).embeddings_
 
     with ThreadPoolExecutor(3) as pool:
         first, other, again = pool.map(fit, [0, 1, 0])
@@ -123,31 +123,33 @@ def test_seeds_hold_under_threads_and_touch_no_global_state(net, data):
     assert torch.equal(torch.get_rng_state(), before)
 
 
-def test_only_verbose_prints(net, data, capsys):
-    net.fit(*data)
+def test_only_verbose_prints(plain, data, capsys):
+    plain.fit(*data)
     assert capsys.readouterr() == ("", "")
-    net.set_params(verbose=1).fit(*data)
+    plain.set_params(verbose=1).fit(*data)
     bar = capsys.readouterr().err
     assert "3/3" in bar
     assert "valid_score" in bar
 
 
 @pytest.mark.parametrize("reduction", ["mean", "none"])
-def test_the_defaults_equal_torchs_nadam_and_cross_entropy(net, data, reduction):
+def test_the_defaults_equal_torchs_nadam_and_cross_entropy(plain, data, reduction):
     X, y = data
     weight = np.linspace(0.5, 2, len(X)) if reduction == "none" else None
-    ours = clone(net).fit(X, y, sample_weight=weight)
+    ours = clone(plain).fit(X, y, sample_weight=weight)
     criterion = torch.nn.BCEWithLogitsLoss(reduction=reduction)
-    net.set_params(optimizer=torch.optim.NAdam, criterion=criterion)
-    net.fit(X, y, sample_weight=weight)
-    assert_allclose(net.predict_proba(X), ours.predict_proba(X), atol=1e-3)
-    assert_allclose(net.history_["train_loss"], ours.history_["train_loss"], rtol=1e-4)
+    plain.set_params(optimizer=torch.optim.NAdam, criterion=criterion)
+    plain.fit(X, y, sample_weight=weight)
+    assert_allclose(plain.predict_proba(X), ours.predict_proba(X), atol=1e-3)
+    assert_allclose(
+        plain.history_["train_loss"], ours.history_["train_loss"], rtol=1e-4
+    )
 
 
-def test_a_criterion_that_cannot_be_weighted_is_refused(net, data):
-    net.set_params(criterion=torch.nn.BCEWithLogitsLoss)
+def test_a_criterion_that_cannot_be_weighted_is_refused(plain, data):
+    plain.set_params(criterion=torch.nn.BCEWithLogitsLoss)
     with pytest.raises(ValueError, match="reduction='none'"):
-        net.fit(*data, sample_weight=np.arange(400) + 1)
+        plain.fit(*data, sample_weight=np.arange(400) + 1)
 
 
 def test_a_sparse_step_is_nadam_on_its_rows_alone():
@@ -164,35 +166,36 @@ def test_a_sparse_step_is_nadam_on_its_rows_alone():
 
 
 @pytest.mark.parametrize("n_negatives", [None, 4])
-def test_alpha_shrinks_the_output_layer(data, n_negatives):
-    net = ThresNet(8, max_iter=3, n_negatives=n_negatives, random_state=0)
+def test_alpha_shrinks_the_output_layer(plain, data, n_negatives):
+    net = plain.set_params(n_negatives=n_negatives, learning_rate=0.003, batch_size=21)
     free, held = (net.set_params(alpha=a).fit(*data).coefs_[-1] for a in (0, 1e5))
     assert np.linalg.norm(held) < np.linalg.norm(free) / 5
 
 
 def test_alpha_spares_the_diagonal_of_a_dense_csnet(data):
-    net = CSNet(dense=True, max_iter=3, random_state=0)
+    net = CSNet(dense=True, metric="f1_micro", max_iter=3, random_state=0)
     free, held = (net.set_params(alpha=a).fit(*data).coef_ for a in (0, 1e5))
     apart = ~np.eye(24, dtype=bool)
     assert np.linalg.norm(held[apart]) < np.linalg.norm(free[apart]) / 5
     assert_allclose(held.diagonal(), free.diagonal(), rtol=0.1)
 
 
-def test_dropout_acts_in_training_only(net, data):
+def test_dropout_acts_in_training_only(plain, data):
     X, y = data
     results = [
-        clone(net).set_params(dropout=hidden, input_dropout=inputs).fit(X, y)
+        clone(plain).set_params(dropout=hidden, input_dropout=inputs).fit(X, y)
         for hidden, inputs in [(0, 0), (0.5, 0), (0, 0.5)]
     ]
     assert len({each.history_["train_loss"][1] for each in results}) == 3
     assert len({each.history_["valid_loss"][0] for each in results}) == 1
 
 
-def test_mixed_precision_learns_the_same(net):
+def test_mixed_precision_learns_the_same(plain):
     X, y = make_label_scores(200, 520, 5, 0.9, fnr=0.3, random_state=0)
-    net.set_params(embedding_dim=64, learning_rate=0.003, max_iter=2)
+    plain.set_params(embedding_dim=64, learning_rate=0.003, max_iter=2)
     exact, mixed = (
-        clone(net).set_params(mixed_precision=each).fit(X, y) for each in (False, True)
+        clone(plain).set_params(mixed_precision=each).fit(X, y)
+        for each in (False, True)
     )
     assert mixed.embeddings_.dtype == np.float32
     assert not np.array_equal(mixed.embeddings_, exact.embeddings_)
@@ -224,9 +227,9 @@ def test_a_saved_net_predicts_the_same(net, data, tmp_path, n_negatives):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
-def test_a_missing_gpu_is_named(net, data):
+def test_a_missing_gpu_is_named(plain, data):
     with pytest.raises(ValueError, match="device='cuda' cannot be used"):
-        net.set_params(device="cuda").fit(*data)
+        plain.set_params(device="cuda").fit(*data)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -107,7 +107,7 @@ def test_a_chain_keeps_its_order_when_a_label_is_dropped(data):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_frozen_model_is_only_read(data, name):
     X, y = data
-    scorer = LabelScorer(MODELS[name]).fit(X, y)
+    scorer = LabelScorer(MODELS[name]).fit(X + 0.1, y)
     scores = LabelScorer(FrozenEstimator(scorer.estimator_)).fit_transform(X, 1 - y)
     assert_array_equal(dense(scores), dense(scorer.transform(X)))
 

@@ -92,7 +92,9 @@ class Monitor(Callback):
 
     def on_epoch_end(self, net: NeuralNet, **_: Any) -> None:
         self._record(net, *net.history[-1, CURVES[:2]])
-        net.history.record("valid_score", self.records[-1][2])
+        *earlier, score = (float(record[2]) for record in self.records[1:])
+        net.history.record("valid_score", score)
+        net.history.record("valid_score_best", score > max(earlier, default=-math.inf))
         if self.bar is not None:
             # The score comes first, since a narrow terminal cuts the line short.
             latest = zip(CURVES[::-1], self.records[-1][::-1], strict=True)

@@ -4,10 +4,11 @@ from typing import Any
 
 import torch
 from skorch import NeuralNet
+from skorch.callbacks import GradientNormClipping
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..._torch import add_at, to_tensor
+from ..._torch import add_at, to_tensor, with_dense_gradients
 from .._rows import Batch
 
 # Only its gradient trains, so a step takes its loss from about so many cells' rows.
@@ -35,6 +36,14 @@ class BatchNet(NeuralNet):
 
     It minimises the loss summed over labels, and reports the mean loss of a cell.
     """
+
+    def notify(self, method_name: str, **given: Any) -> None:
+        if method_name == "on_grad_computed" and any(
+            isinstance(each, GradientNormClipping) for _, each in self.callbacks_
+        ):
+            parameters = with_dense_gradients(given["named_parameters"])
+            given["named_parameters"] = list(parameters)
+        super().notify(method_name, **given)
 
     def train_step_single(self, batch: Batch, **fit_params: Any) -> dict[str, Any]:
         self.module_.train()
@@ -78,6 +87,13 @@ class BatchNet(NeuralNet):
         if isinstance(self.criterion_, CrossEntropy):
             return self.criterion_(logits, true, weight).sum() / n_cells
         target = add_at(torch.zeros_like(logits), true, logits.new_ones(len(true)))
+        scales = (getattr(self.criterion_, n, None) for n in ("weight", "pos_weight"))
+        by_label = (isinstance(each, Tensor) and each.numel() > 1 for each in scales)
+        if batch.pairs is not None and any(by_label):
+            raise ValueError(
+                f"criterion={self.criterion_!r} has a weight for each label, which "
+                "cannot follow candidates. Give it one number, or set n_negatives=None."
+            )
         loss = self.criterion_(logits, target)
         if loss.ndim:
             return (loss if weight is None else loss * weight).sum() / n_cells

@@ -1,10 +1,20 @@
 """Training a thresholding network."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
+from torch import nn
 
 from ..._core.typing import Array
-from ..._torch import NAdam, check_device, has_fast_bfloat16, restored_state, run_epochs
+from ..._torch import (
+    NAdam,
+    check_device,
+    has_fast_bfloat16,
+    own_defaults,
+    restored_state,
+    run_epochs,
+)
 from .._output import Tuner
 from .._rows import Batches
 from .._settings import Settings
@@ -14,6 +24,7 @@ from .monitor import Monitor
 from .steps import BatchNet, CrossEntropy
 
 
+@own_defaults()
 def train(
     weights: Weights,
     batches: tuple[Batches, Batches],
@@ -39,16 +50,26 @@ def train(
             batches,
             [monitor],
             settings.skorch_callbacks,
-            criterion=settings.criterion or CrossEntropy,
             optimizer=settings.optimizer or NAdam,
             lr=settings.learning_rate,
             max_epochs=settings.max_iter,
             device=device,
+            **_criterion(settings) | settings.skorch_params,
         )
     finally:
         monitor.close()
     state, epoch = restored_state(net) or (monitor.best_state, monitor.best_epoch)
     return network.export(state), monitor.curves(), epoch
+
+
+def _criterion(settings: Settings) -> dict[str, Any]:
+    """Return skorch's parameters for the loss."""
+    if settings.criterion is not None:
+        return {"criterion": settings.criterion}
+    if any(name.startswith("criterion__") for name in settings.skorch_params):
+        # Ours is faster, but only torch's has options.
+        return {"criterion": nn.BCEWithLogitsLoss, "criterion__reduction": "none"}
+    return {"criterion": CrossEntropy}
 
 
 def _centre_and_scale(train: Batches, centred: bool) -> tuple[Array | None, float]:

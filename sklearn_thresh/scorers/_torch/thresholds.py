@@ -37,7 +37,8 @@ class ThresholdLearner(Callback):
             {name: torch.from_numpy(values) for name, values in arrays.items()}
         )
         self.optimizer = NAdam(self.weights.parameters(), _LEARNING_RATE)
-        self.state, self.cuts = torch.zeros(_STATE_DIM), torch.zeros(held_out.n_labels)
+        self.state = torch.from_numpy(zeros(_STATE_DIM))
+        self.cuts = torch.from_numpy(zeros(held_out.n_labels))
 
     def thresholds(self) -> Array:
         """Return the latest thresholds, as probabilities."""

@@ -48,7 +48,9 @@ class OwnLossNet(NeuralNet):
 
     def train_step_single(self, batch: Batch, **fit_params: Any) -> dict[str, Any]:
         loss = self.module_.train().loss(batch.data) / len(batch)
-        if not loss.isfinite():
+        # NAdam's bounded steps can leave a hopeless loss finite.
+        first = self.history[0, "batches", 0].get("train_loss", math.inf)
+        if not loss.item() < 1e6 * max(first, 1):
             raise ValueError(
                 f"Training diverged in epoch {len(self.history)}. Use a learning_rate "
                 f"below {self.lr:g}."
@@ -67,6 +69,7 @@ def train(
     max_iter: int,
     device: Any,
     verbose: int,
+    **nested: Any,
 ) -> list[float]:
     """Train `network` in place, and return each epoch's loss.
 
@@ -92,6 +95,7 @@ def train(
             lr=learning_rate,
             max_epochs=max_iter,
             device=check_device(device),
+            **nested,
         )
     return [float(loss) for loss in net.history[:, "train_loss"]]
 
