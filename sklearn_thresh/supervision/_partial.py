@@ -12,7 +12,7 @@ from .._core.params import check_number
 from .._core.sparse import keep_entries, stored_in, with_data
 from .._core.training import TrainingSet
 from .._core.truth import Truth
-from .._core.typing import Seed
+from .._core.typing import Array, Seed
 from ..calibration import ScoreCalibrator
 from ..metrics import Metric
 from ._relabelling import RelabellingClassifier, is_checked
@@ -90,7 +90,7 @@ class PartialLabelClassifier(RelabellingClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _check_noise(self, n_labels: int, has_checked_rows: bool) -> None:
+    def _check_noise(self, labels: Array, has_checked_rows: bool) -> None:
         check_number(
             "precision", self.precision, low=0, high=1, closed="right", also=[None]
         )

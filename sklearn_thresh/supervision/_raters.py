@@ -5,17 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import expit, logit
+from scipy.special import betainc, expit, logit
 from sklearn.utils import Bunch
 
-from .._core.names import column_names, name_some
+from .._core.names import check_row_ids, column_names, name_some
 from .._core.output import check_dense_size
 from .._core.params import check_number
 from .._core.targets import check_truth
 from .._core.typing import Array, MatrixLike
 
-# Each rater starts with this many true and false cells, a tenth of them misjudged.
-_PRIOR_CELLS, _PRIOR_ERROR = 5, 0.1
+# Each rater starts with half an error of each kind, made once in ten true labels.
+_PRIOR_ERRORS, _PRIOR_RATE = 0.5, 0.1
+# So small a chance may remain that a rater who is overruled is mostly right.
+_DOUBT = 0.01
 
 
 class _Votes(NamedTuple):
@@ -24,6 +26,11 @@ class _Votes(NamedTuple):
     rows: Array
     yes: Array
     no: Array
+
+    def within(self, cells: Array) -> "_Votes":
+        """Keep the votes in a mask over all rows."""
+        kept = cells[self.rows]
+        return _Votes(self.rows, self.yes & kept, self.no & kept)
 
 
 def merge_raters(
@@ -36,7 +43,9 @@ def merge_raters(
 
     This is the model of Dawid and Skene [1]_, fitted by EM. A rater misses true labels
     at one rate and adds false ones at another, and each label multiplies those rates by
-    its own difficulty. It assumes that raters err independently. See :ref:`raters`.
+    its own difficulty. It assumes that raters err independently. A vote that nobody
+    contradicts stands, unless cells with three or more votes show that its rater is
+    mostly wrong with that answer. See :ref:`raters`.
 
     Parameters
     ----------
@@ -59,7 +68,7 @@ def merge_raters(
         raters : dict of ndarray of shape (n_raters,)
             The columns "rater" (key or position), "n_cells" (judged), "sensitivity"
             (the share of true labels given) and "specificity" (the share of false
-            labels left out).
+            labels left out). Both are learned from the cells that others judged too.
         n_iter : int
             The rounds of EM that were run.
 
@@ -97,14 +106,19 @@ def merge_raters(
         n_votes[rows] += yes | no
     is_judged = n_votes > 0
     probabilities = n_yes / n_votes.clip(min=1)
+    # Only where raters meet can they be seen to err.
+    shared = [each.within(n_votes > 1) for each in votes]
+    # Where labels are rare, so are false ones, or no single vote would be believed.
+    odds = (n_yes.sum() + 1) / (n_votes.sum() - n_yes.sum() + 1)
+    usual_added = _PRIOR_RATE * min(odds, 1)
 
     n_iter, change = 0, np.inf
     while n_iter < max_iter and change > tol:
         # M step: how often each label is true, and how often each rater errs on it.
         n_true = (probabilities * is_judged).sum(axis=0)
         prior = (n_true + 0.5) / (is_judged.sum(axis=0) + 1)
-        missed, misses = _error_rates(votes, probabilities, wrong="no")
-        added, additions = _error_rates(votes, 1 - probabilities, wrong="yes")
+        missed, misses = _error_rates(shared, probabilities, "no", _PRIOR_RATE)
+        added, additions = _error_rates(shared, 1 - probabilities, "yes", usual_added)
 
         # E step: each vote adds its log likelihood ratio.
         log_odds = np.tile(logit(prior), (shape[0], 1))
@@ -113,6 +127,16 @@ def merge_raters(
             log_odds[rows] += no * np.log(miss / (1 - add))
         previous, probabilities = probabilities, expit(log_odds)
         n_iter, change = n_iter + 1, np.abs(probabilities - previous).max()
+
+    judged = [each.within(n_votes > 2) for each in votes]
+    lowest = _least_trust(votes, judged, probabilities, "yes")
+    highest = 1 - _least_trust(votes, judged, 1 - probabilities, "no")
+    is_true = probabilities >= 0.5
+    probabilities = np.select(
+        [(n_yes == n_votes) & ~is_true, (n_yes == 0) & is_true],
+        [np.maximum(probabilities, lowest), np.minimum(probabilities, highest)],
+        probabilities,
+    )
 
     def like_input(values: Array) -> MatrixLike:
         values = np.where(is_judged, values, np.nan).astype(np.float32)
@@ -133,15 +157,42 @@ def merge_raters(
     )
 
 
-def _error_rates(votes: list[_Votes], belief: Array, wrong: str) -> tuple[Array, Array]:
+def _error_rates(
+    votes: list[_Votes], belief: Array, wrong: str, usual: float
+) -> tuple[Array, Array]:
     """Return each rater's rate of a wrong answer, overall and for each label."""
     errors = np.array([(belief[v.rows] * getattr(v, wrong)).sum(axis=0) for v in votes])
     cells = np.array([(belief[v.rows] * (v.yes | v.no)).sum(axis=0) for v in votes])
-    overall = (errors.sum(axis=1) + _PRIOR_CELLS * _PRIOR_ERROR) / (
-        cells.sum(axis=1) + _PRIOR_CELLS
+    overall = (errors.sum(axis=1) + _PRIOR_ERRORS) / (
+        cells.sum(axis=1) + _PRIOR_ERRORS / usual
     )
     difficulty = (errors.sum(axis=0) + 1) / (overall @ cells + 1)
     return overall, expit(logit(overall)[:, None] + np.log(difficulty))
+
+
+def _least_trust(
+    votes: list[_Votes], judged: list[_Votes], belief: Array, answer: str
+) -> Array:
+    """Return the probability that an answer keeps in each cell, if none contradicts it.
+
+    `belief` is that in this answer, and `judged` the votes that it may be held against.
+    The result is 0 only where all who gave the answer are shown to be mostly wrong.
+    """
+    trust = np.zeros(belief.shape)
+    for own, seen in zip(votes, judged, strict=True):
+        given = getattr(seen, answer)
+        right = (belief[seen.rows] * given).sum(axis=0)
+        wrong = given.sum(axis=0) - right
+        # The chance of being mostly wrong: with this label, and with all together.
+        chance = np.maximum(
+            betainc(right + 1, wrong + 1, 0.5),
+            betainc(right.sum() + 1, wrong.sum() + 1, 0.5),
+        )
+        n_prior = _PRIOR_ERRORS / _PRIOR_RATE
+        share = 1 - (wrong + _PRIOR_ERRORS) / (right + wrong + n_prior)
+        kept = np.where(chance > 1 - _DOUBT, 0, share.clip(min=0.51))
+        trust[own.rows] = np.maximum(trust[own.rows], getattr(own, answer) * kept)
+    return trust
 
 
 def _joined_frame(named: dict[Any, MatrixLike]) -> Any:
@@ -167,7 +218,10 @@ def _read_votes(
     named: dict[Any, MatrixLike], frame: Any
 ) -> tuple[list[_Votes], tuple[int, int]]:
     votes, shape = [], None if frame is None else frame.shape
-    labels = column_names(next(iter(named.values())) if frame is None else frame)
+    if frame is None:
+        check_row_ids(**{f"ratings[{name!r}]": each for name, each in named.items()})
+    names = map(column_names, named.values() if frame is None else [frame])
+    labels = next((each for each in names if each is not None), None)
     for name, given in named.items():
         where = f"ratings[{name!r}]"
         if frame is not None:

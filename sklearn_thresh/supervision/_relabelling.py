@@ -63,7 +63,9 @@ class RelabellingClassifier(MultiLabelThresholdClassifier, ABC):
         check_row_ids(**rows | params, y_checked=y_checked)
         targets = read_targets(y)
         checked = None if y_checked is None else _read_checked(y_checked, targets)
-        self._check_noise(targets.truth.n_labels, checked is not None)
+        self._check_noise(
+            targets.classes[-targets.truth.n_labels :], checked is not None
+        )
         relabel = partial(self._relabel, checked)
         return self._fit(X, targets, sample_weight, groups, params, relabel)
 
@@ -73,7 +75,7 @@ class RelabellingClassifier(MultiLabelThresholdClassifier, ABC):
         return super().__sklearn_tags__()
 
     @abstractmethod
-    def _check_noise(self, n_labels: int, has_checked_rows: bool) -> None:
+    def _check_noise(self, labels: Array, has_checked_rows: bool) -> None:
         """Check what the parameters say of the wrong labels, before any costly fit."""
 
     @abstractmethod

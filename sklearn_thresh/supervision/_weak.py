@@ -6,7 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.stats import betabinom
 
-from .._core.params import check_vector
+from .._core.names import name_some
+from .._core.params import check_by_label
 from .._core.sparse import stored_in, with_data
 from .._core.training import TrainingSet
 from .._core.truth import Truth
@@ -30,9 +31,10 @@ class WeakLabelClassifier(RelabellingClassifier):
         The model. With None, `X` holds the held-out scores of your own.
     thresholder : estimator, default=None
         By default an `AutoThresholder`.
-    propensity : float or array-like of shape (n_labels,), default=None
-        Above 0 and at most 1, for all labels or for each. With None it is estimated
-        from the `y_checked` of `fit`. The given labels alone cannot tell it.
+    propensity : float, dict or array-like of shape (n_labels,), default=None
+        Above 0 and at most 1, for all labels or for each; a dict or a Series goes by
+        name. With None it is estimated from the `y_checked` of `fit`. The given labels
+        alone cannot tell it.
     cv, metric, response_method, top_k, n_jobs, random_state
         As in :class:`~sklearn_thresh.MultiLabelThresholdClassifier`, whose methods and
         attributes this class has too.
@@ -92,7 +94,7 @@ class WeakLabelClassifier(RelabellingClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _check_noise(self, n_labels: int, has_checked_rows: bool) -> None:
+    def _check_noise(self, labels: Array, has_checked_rows: bool) -> None:
         if self.propensity is None and not has_checked_rows:
             raise ValueError(
                 "The given labels cannot tell how many are missing. Set propensity to "
@@ -100,7 +102,9 @@ class WeakLabelClassifier(RelabellingClassifier):
                 "rows to fit as y_checked."
             )
         if self.propensity is not None:
-            values = check_vector("propensity", self.propensity, n_labels, "label")
+            values = check_by_label("propensity", self.propensity, labels)
+            if len(lacking := labels[np.isnan(values)]):
+                raise ValueError(f"propensity lacks {name_some(lacking)}. Add them.")
             if len(wrong := values[(values <= 0) | (values > 1)]):
                 raise ValueError(f"propensity must be > 0 and <= 1; got {wrong[0]:g}.")
 
@@ -110,7 +114,7 @@ class WeakLabelClassifier(RelabellingClassifier):
         self.propensity_ = (
             _estimate_propensity(data, checked)
             if self.propensity is None and checked is not None
-            else check_vector("propensity", self.propensity, data.n_labels, "label")
+            else check_by_label("propensity", self.propensity, data.labels)
         )
         propensity = self.propensity_[given.indices]
         true = (given.data / propensity).clip(max=1 - 1e-6)

@@ -34,10 +34,11 @@ def weak():
 def test_weak_labels_give_the_threshold_of_the_clean_ones(weak):
     scores, _, given = weak
     cut = SCut(metric="hamming")
-    model = WeakLabelClassifier(
-        None, cut, propensity=[0.3, 0.3, 0.7, 0.7], random_state=0
-    )
+    given = pd.DataFrame(given, columns=list("abcd"))
+    propensity = pd.Series([0.7, 0.7, 0.3, 0.3], list("dcba"))
+    model = WeakLabelClassifier(None, cut, propensity=propensity, random_state=0)
     assert abs(model.fit(scores, given).thresholder_.threshold_) < 0.6
+    assert model.propensity_.tolist() == [0.3, 0.3, 0.7, 0.7]
     assert cut.fit(scores, given).threshold_ > 1.5
 
 
@@ -110,6 +111,7 @@ def test_wrong_candidates_among_the_top_scores(told):
     ("model", "params", "message"),
     [
         (WeakLabelClassifier(), {}, "y_checked"),
+        (WeakLabelClassifier(propensity={0: 1}), {}, r"lacks \[1\]"),
         (WeakLabelClassifier(propensity=0), {}, "> 0 and <= 1"),
         (WeakLabelClassifier(propensity=[1, 1, 1]), {}, "2 numbers"),
         (WeakLabelClassifier(), {"y_checked": np.eye(2)}, "2 rows"),

@@ -55,12 +55,6 @@ def test_frames_are_joined_by_id_and_name(rated):
     assert found.raters["rater"].tolist() == list(own)
 
 
-def test_a_lone_rater_is_believed_even_on_rare_labels():
-    y = np.random.default_rng(0).random((500, 6)) < np.geomspace(0.004, 0.5, 6)
-    assert_array_equal(merge_raters([y]).y, y)
-    assert_array_equal(merge_raters([y, y]).y, y)
-
-
 @pytest.mark.parametrize(
     ("ratings", "message"),
     [
@@ -74,3 +68,35 @@ def test_a_lone_rater_is_believed_even_on_rare_labels():
 def test_bad_ratings(ratings, message):
     with pytest.raises(ValueError, match=message):
         merge_raters(ratings)
+
+
+@pytest.mark.parametrize("n_shared", [0, 3, 40])
+@pytest.mark.parametrize("flip", [False, True])
+def test_votes_stand_where_raters_seldom_meet(n_shared, flip):
+    rng, rows = np.random.default_rng(0), np.arange(500)[:, None]
+    y = (rng.random((500, 8)) < np.geomspace(0.002, 0.2, 8)) ^ flip
+    # In the shared rows, each rater makes a slip.
+    said = y ^ ((rows < n_shared) & (rng.random((5, *y.shape)) < 0.02))
+    is_seen = (rows % 5 == np.arange(5)[:, None, None]) | (rows < n_shared)
+    merged = merge_raters(np.where(is_seen, said, np.nan))
+    assert_array_equal(merged.y, y)
+    assert_array_equal(merged.probabilities > 0.5, y)
+    assert_array_equal(merge_raters([y]).y, y)
+
+
+def test_the_lone_votes_of_a_rater_shown_to_be_wrong_fall():
+    rng, is_shared = np.random.default_rng(0), np.arange(300)[:, None] < 200
+    y = rng.random((300, 4)) < 0.1
+    careful, careless = np.where(is_shared, y, np.nan), y | (rng.random(y.shape) < 0.5)
+    assert not merge_raters([careful, careful, careless]).y[200:].any()
+    # Between two raters, nothing tells who is wrong.
+    assert_array_equal(merge_raters([careful, careless]).y[200:], careless[200:])
+
+
+def test_frames_beside_an_array_go_by_name_and_must_agree_on_ids():
+    y = np.eye(3)[[0, 0, 1, 2]]
+    frame = pd.DataFrame(y, list("wxyz"), list("abc"))
+    merged = merge_raters([y, frame, frame.iloc[:, ::-1]])
+    assert_allclose(merged.probabilities, merge_raters([y, y, y]).probabilities)
+    with pytest.raises(ValueError, match="at different positions"):
+        merge_raters([y, frame, frame[::-1]])
