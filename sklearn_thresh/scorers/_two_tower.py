@@ -3,17 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import scipy.sparse as sp
 from sklearn.preprocessing import normalize
-from sklearn.utils import check_array
 
 from .._core.examples import Examples
-from .._core.names import column_order
 from .._core.output import check_dense_size
 from .._core.params import check_number
 from .._core.skorch_params import takes_skorch_keywords
 from .._core.typing import Array, MatrixLike, Seed
 from ._features import Features
+from ._label_features import check_label_features
 from ._trained import BaseNeuralScorer
 
 if TYPE_CHECKING:
@@ -153,14 +151,14 @@ class TwoTowerScorer(BaseNeuralScorer):
         if self.label_features is None:
             return Features.fit(X)
         # A new label's word may be in no training row, and still match a new row.
-        described = self._check_label_features(self.classes_)
+        described = check_label_features(self.label_features, self.classes_)
         self._shares_space = described.shape[1] == X.shape[1]
         return Features.fit(X, described if self._shares_space else None)
 
     def _learn(self, data: Examples, rng: np.random.Generator) -> None:
         options: dict[str, Any] = {"n_negatives": self.n_negatives}
         if self.label_features is not None:
-            described = self._check_label_features(self.classes_)
+            described = check_label_features(self.label_features, self.classes_)
             features = Features.fit(described)
             shape = len(features.columns), self.hidden_dim
             check_dense_size(shape, 16, "Lower hidden_dim.")
@@ -173,26 +171,4 @@ class TwoTowerScorer(BaseNeuralScorer):
     def _params_by_position(self, labels: Array) -> dict[str, Any]:
         if self.label_features is None:
             return {}
-        return {"label_features": self._check_label_features(labels)}
-
-    def _check_label_features(self, labels: Array) -> MatrixLike:
-        """Return them in the order of `labels`."""
-        if not sp.issparse(self.label_features) and np.ndim(self.label_features) != 2:
-            raise ValueError(
-                "label_features needs a row of numbers for each label. Pass names "
-                "through the vectorizer or embedding model that made X."
-            )
-        described = check_array(
-            self.label_features, "csr", dtype=np.float64, input_name="label_features"
-        )
-        if described.shape[0] != len(labels):
-            raise ValueError(
-                f"label_features has {described.shape[0]} rows, and y has "
-                f"{len(labels)} labels. Give each label one row, and each label "
-                "without training rows a column of NaN in y."
-            )
-        is_named = hasattr(self.label_features, "iloc") and labels.dtype == object
-        names = self.label_features.index if is_named else None
-        order = column_order(names, labels, input_name="label_features.T")
-        described = sp.csr_array(described) if sp.issparse(described) else described
-        return described if order is None else described[order]
+        return {"label_features": check_label_features(self.label_features, labels)}

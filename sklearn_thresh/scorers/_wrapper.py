@@ -49,7 +49,7 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
 
     `fit_transform` scores each fold with a model fitted on the others. A label that is
     never present in the training rows gets the lowest score, and one that is always
-    present the highest, whatever the model would make of them.
+    present the highest, unless the model is one of our scorers.
 
     Parameters
     ----------
@@ -196,6 +196,10 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
     def _is_frozen(self) -> bool:
         return isinstance(final_estimator(self.estimator)[1], FrozenEstimator)
 
+    @property
+    def _wraps_scorer(self) -> bool:
+        return isinstance(final_estimator(self.estimator)[1], BaseScorer)
+
     def _check_features(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
         has_no_rows = X is None or np.isscalar(X) or isinstance(X, Iterator)
         (rows,) = [X] if has_no_rows else indexable(X)
@@ -232,6 +236,9 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
                 self.response_method_ = find_response_method(
                     self.estimator_, self.response_method
                 )
+        if self._wraps_scorer:
+            # Ours cope with constant labels, and some score them by their description.
+            constant, present = constant[:0], present[:0]
         low, high = 0, 1
         if len(constant) and self.response_method_ == "decision_function":
             margins = self._probe(data.X)
@@ -243,7 +250,7 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
         n_labels = data.y.shape[1]
         refuse_single_label_model(self.estimator, n_labels)
         is_per_label = isinstance(final_estimator(self.estimator)[1], PER_LABEL_MODELS)
-        if is_per_label or n_labels == 1:
+        if is_per_label or (n_labels == 1 and not self._wraps_scorer):
             self.estimator_labels_ = np.delete(self.estimator_labels_, constant)
         self.estimator_ = None
         if len(self.estimator_labels_):
