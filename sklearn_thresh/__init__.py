@@ -18,9 +18,11 @@ if TYPE_CHECKING:
         HybridThresholder,
         MultiLabelThresholdClassifier,
         RuleThresholder,
+        SegmentThresholder,
         TriageThresholder,
     )
     from .neural import CSNet, ThresNet, ThresNetCSS
+    from .scorers import LabelScorer
 
 __all__ = [
     "AutoThresholder",
@@ -33,6 +35,7 @@ __all__ = [
     "DSCut",
     "EnsembleThresholder",
     "HybridThresholder",
+    "LabelScorer",
     "MultiLabelThresholdClassifier",
     "OnlineCut",
     "PCut",
@@ -40,6 +43,7 @@ __all__ = [
     "RuleThresholder",
     "SCut",
     "ScoreShiftWarning",
+    "SegmentThresholder",
     "ThresNet",
     "ThresNetCSS",
     "TriageThresholder",
@@ -51,7 +55,7 @@ __all__ = [
 
 # Names are imported when first used, so that the command line starts at once, and can
 # answer Ctrl-C while scikit-learn loads.
-_HOMES = "cuts", "base", "_core.shift", "context", "neural", "meta", "io"
+_HOMES = "cuts", "base", "_core.shift", "context", "neural", "meta", "scorers", "io"
 
 
 def __getattr__(name: str) -> Any:

@@ -2,41 +2,48 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.utils.metaestimators import available_if
 
+from ._core.admission import admit
 from ._core.decision import Decision
 from ._core.estimator import ScoreEstimator
-from ._core.fitting import atomic_fit
-from ._core.inputs import drop_unweighted, without_truth
-from ._core.names import check_row_ids, name_some
-from ._core.output import format_output, stack_rows
+from ._core.fitting import IS_INNER_FIT, atomic_fit
+from ._core.inputs import without_truth
+from ._core.output import format_output
 from ._core.params import check_number, check_option
-from ._core.reference import Estimate, Reference
-from ._core.scorers import find_signed, split_scorers
 from ._core.scores import SCALINGS, Scores
-from ._core.tags import tags_as_matrix
-from ._core.targets import check_truth
 from ._core.training import TrainingSet
-from ._core.truth import Truth
 from ._core.typing import Array, MatrixLike
 from ._core.unlabelled import warn_of_unlabelled
+from ._description import Description, Opaque, Outside, OwnRule, Reader, Rule, Scaling
+from ._search import Miss, find_misses, fit_aimed, unlisted_rates
 from .metrics import (
-    Constrained,
     Metric,
     Objective,
+    PerLabel,
     UnmetTargetWarning,
     asks_confidence,
     check_metric,
-    label_counts,
     needs_certificate,
-    paired_truth,
 )
 
 __all__ = ["BaseThresholder", "Decision", "Scores", "TrainingSet"]
+
+
+def has_probabilities(model: "BaseThresholder") -> bool:
+    if model.__sklearn_is_fitted__():
+        return model._description.reader.has_probabilities
+    return model._will_offer("predict_proba")
+
+
+def has_triage(model: "BaseThresholder") -> bool:
+    if model.__sklearn_is_fitted__():
+        return model._description.review is not None
+    return model._will_offer("triage")
 
 
 class BaseThresholder(ScoreEstimator, ABC):
@@ -64,8 +71,10 @@ class BaseThresholder(ScoreEstimator, ABC):
         For each scorer, histograms of the training scores. They hold no row, and serve
         :ref:`monitoring`.
     unmet_labels_ : ndarray
-        The labels that miss their precision or recall target; all of them if a pooled
-        target is missed. Only for a `metric` that has a target.
+        The labels that miss their target. Only for a `metric` that has one. `fit`
+        refuses a pooled target that is missed; inside a wrapper it lists every label.
+    scorer_names_ : tuple of str
+        The scorers' names, if `X` was a dict.
     n_features_in_ : int
         Number of score columns.
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
@@ -76,6 +85,16 @@ class BaseThresholder(ScoreEstimator, ABC):
     min_labels: int
     max_labels: int | None
     sparse_output: bool | str
+
+    # What a strategy may declare. See `own_strategy` for the first two.
+    _needs_whole_batch = False
+    _reads_unknown = False
+    # Whether `_fit` fits each part of a `PerLabel` by itself.
+    _takes_parts = False
+    # Whether a member's confidence level holds for the result.
+    _keeps_confidence = False
+    # Whether `_fit` itself sees to it that targets hold, and notes what it misses.
+    _sees_to_targets = False
 
     def fit(
         self,
@@ -89,7 +108,8 @@ class BaseThresholder(ScoreEstimator, ABC):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            Scores for rows that the scoring model was not trained on.
+            Scores for rows that the scoring model was not trained on. Some thresholders
+            take several scorers' as ``{name: scores}``, or as a list.
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
             The true labels, as 0, 1 and NaN for unknown. Two frames are aligned by
             column name. If `X` is a frame, each row may be a list of its columns'
@@ -106,11 +126,11 @@ class BaseThresholder(ScoreEstimator, ABC):
         """
         with atomic_fit(self, reset=not getattr(self, "warm_start", False)):
             if y is None and not self._needs_truth((data := without_truth(X)).labels):
-                self._fit_checked(data)._keep_references(data)
-                self.__dict__.pop("unmet_labels_", None)
+                self._fit_once(data, self._check_common_params(data.labels))
+                self._keep_references(data)
                 return self
-            data = self._check_training_set(X, y, sample_weight, groups)
-            self._fit_checked(data := drop_unweighted(data))._finish_fit(data)
+            data = admit(self._check_training_set(X, y, sample_weight, groups))
+            self._fit_checked(data)._finish_fit(data)
         return self
 
     def predict(self, X: MatrixLike) -> MatrixLike:
@@ -126,8 +146,48 @@ class BaseThresholder(ScoreEstimator, ABC):
         {ndarray, sparse matrix} of shape (n_samples, n_labels)
             1 for each predicted label, in the order of `classes_`.
         """
-        selection = self._select(self._check_scores(X))
-        return format_output(selection, sparse=self.sparse_output_)
+        model = self._description
+        return format_output(model.predict(model.check(X)), sparse=model.is_sparse)
+
+    @available_if(has_probabilities)
+    def predict_proba(self, X: MatrixLike) -> MatrixLike:
+        """Estimate the probability of each label.
+
+        It is there for the context cuts, the networks, `BayesCut`, any cut after a
+        calibrator, and the wrappers around those.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            Scores.
+
+        Returns
+        -------
+        {ndarray, sparse matrix} of shape (n_samples, n_labels)
+            A sparse result holds each row's candidates. It is sparse if predictions
+            are, or for a network, if it was trained with `n_negatives`.
+        """
+        model = self._description
+        return model.probabilities(model.check(X))
+
+    @available_if(has_triage)
+    def triage(self, X: MatrixLike) -> tuple[MatrixLike, MatrixLike]:
+        """Sort the labels into accepted, to be reviewed, and rejected.
+
+        It is there for a `TriageThresholder`, and the wrappers around one.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            Scores.
+
+        Returns
+        -------
+        accepted, to_review : {ndarray, sparse matrix} of shape (n_samples, n_labels)
+            Indicator matrices. A label that is in neither is rejected.
+        """
+        model = self._description
+        return model.formatted(*model.triage(model.check(X)))
 
     def transform(self, X: MatrixLike) -> MatrixLike:
         """Turn scores into label sets, as `predict` does, following `set_output`.
@@ -163,153 +223,214 @@ class BaseThresholder(ScoreEstimator, ABC):
         float
             Greater is better: "hamming" gives one minus the Hamming loss.
         """
-        check_row_ids(X=X, y=y)
-        selection = self._select(self._check_scores(X))
-        objective = check_metric(self._reported_metric, len(self.classes_))
-        truth = paired_truth(self._check_truth(y), selection, sample_weight)
-        return objective._score(truth, selection)
+        return self._description.score(X, y, sample_weight)
 
-    # What a strategy provides.
+    # What a strategy provides: `_fit`, and either `_decide` or `_describe`.
 
     @abstractmethod
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         """Check the strategy's own parameters and learn from scaled scores."""
 
-    @abstractmethod
     def _decide(self, scores: Scores) -> Decision:
         """Choose labels from scaled scores, before the row limits."""
+        model = self._describe()
+        if self._input_scaling:
+            model = model._replace(reader=Scaling())
+        return model.decide(scores, len(model.limits) - 1)
 
-    @property
-    def _needs_whole_batch(self) -> bool:
-        """Whether a row's labels depend on the rows predicted with it."""
-        return False
+    def _describe(self) -> Description:
+        """Return the fitted model's parts, through `_made_of` or `_around`."""
+        raise NotImplementedError(f"{type(self).__name__} must implement _decide.")
 
     @property
     def _honours_confidence(self) -> bool:
-        """Whether `_fit` certifies a target, and sets `unmet_labels_` when it does."""
+        """Whether `_fit` certifies a target, and notes what it misses."""
         return False
-
-    @property
-    def _reads_unknown(self) -> bool:
-        """Whether `_fit` itself skips `data.unknown`, and so gets their scores."""
-        # Ours do, as they need whole rows for the ranks. See `own_strategy` for others.
-        return type(self)._fit.__module__.startswith(f"{__package__}.")
 
     def _needs_truth(self, labels: Array) -> bool:
         """Whether `fit` has anything to learn about these labels."""
         return True
 
-    def _estimate(self, scores: Scores) -> Estimate | None:
-        """Return the strategy's own probabilities for unscaled scores, if any."""
-        return None
+    def _will_offer(self, method: str) -> bool:
+        """Whether "predict_proba" or "triage" is sure to be there after `fit`."""
+        return False
 
-    def _check_truth(self, y: MatrixLike) -> Truth:
-        """Check new labels against those of `fit`."""
-        labels = self._known_names(of_scores=False)
-        return check_truth(tags_as_matrix(y, labels), labels=labels)
+    def _aim(self, labels: Array) -> Objective:
+        """Return the objective whose targets the final labels must meet."""
+        return check_metric(self.metric, labels)
 
     def _choose_scaling(self, scores: Scores) -> str | None:
         scaling = getattr(self, "scaling", None)
         check_option("scaling", scaling, SCALINGS)
         return scaling
 
-    def _scale(self, scores: Scores) -> Scores:
-        return scores.scaled(self.scaling_)
+    @property
+    def _input_scaling(self) -> str | None:
+        """The scaling of the scores that `_fit` and `_decide` get."""
+        return self.scaling_
 
-    # The steps of fit and predict. Wrappers call them on input that is checked.
+    # The description.
+
+    @property
+    def _description(self) -> Description:
+        cls: Any = type(self)
+        if cls._decide is BaseThresholder._decide:
+            self._input  # noqa: B018  # Refuses a model that is not fitted.
+            return self._describe()
+        # Nothing is known of a user's own `_decide`, whatever class it is put into.
+        rule = OwnRule(self._decide, self._needs_whole_batch)
+        own, inherited = self._made_of(Scaling(), rule), None
+        if cls._describe is not BaseThresholder._describe:
+            found = self._describe()
+            inherited, rule.needs_whole_batch = (
+                found.reader,
+                rule.needs_whole_batch or found.needs_whole_batch,
+            )
+        elif any(
+            "predict_proba" in vars(c)
+            for c in cls.__mro__[: cls.__mro__.index(BaseThresholder)]
+        ):
+            inherited = Outside(self)
+        return own._replace(reader=Opaque(self._input_scaling, None, inherited))
+
+    def _made_of(self, reader: Reader | None, rule: Rule) -> Description:
+        """Describe a reader, by default the scaled scores, and a rule."""
+        return Description(
+            self._input,
+            reader or Scaling(self.scaling_, vars(self).get("background_")),
+            rule,
+            ((self.min_labels, self.max_labels),),
+            self.metric,
+            self.sparse_output_,
+            self,
+        )
+
+    def _around(self, member: Description) -> Description:
+        """Describe a member's choice, under this model's input and row limits."""
+        return member._replace(
+            input=self._input,
+            limits=(*member.limits, (self.min_labels, self.max_labels)),
+            metric=self.metric,
+            is_sparse=self.sparse_output_,
+        )
+
+    def _select(self, scores: Scores) -> sp.csr_array:
+        """Predict from checked, unscaled scores, as `check_indicator` would return."""
+        return self._description.select(scores)
+
+    # The steps of fit. Wrappers call them on rows that are checked.
 
     def _fit_checked(self, data: TrainingSet) -> Self:
-        objective = self._check_common_params(data.n_labels)
+        objective = self._check_common_params(data.labels)
+        if data.origin.refitted and asks_confidence(self):
+            raise ValueError(_describe_refit(data.origin.refitted))
+        aim = self._aim(data.labels)
+        rates = {t._rate for _, t in aim._targets() if t.confidence is None}
+        if self._sees_to_targets or not rates:
+            self._fit_once(data, objective)
+            return self
+        resumes = getattr(self, "warm_start", False) and self.__sklearn_is_fitted__()
+        is_free = not resumes and self._needs_truth(data.labels)
+        if is_free and getattr(aim, "_is_pooled", False) and data.aimed not in rates:
+            fitted, missed = fit_aimed(self, data, aim)
+            params = self.get_params(deep=False)
+            vars(self).update(
+                {k: v for k, v in vars(fitted).items() if k not in params}
+            )
+        else:
+            self._fit_once(data, objective)
+            missed = [m for m in self._misses if m.rate in rates and not m.is_certified]
+        # What was certified, or is a member's other target, stays noted.
+        kept = [m for m in self._misses if m.is_certified or m.rate not in rates]
+        found = find_misses(self._description, data, aim, was_tuned=is_free)
+        self._note(kept + (found or missed))
+        return self
+
+    def _fit_once(self, data: TrainingSet, objective: Objective) -> None:
+        data = self._start_fit(data)
+        self._fit(data if self._reads_unknown else data.with_known_scores(), objective)
+
+    def _start_fit(self, data: TrainingSet) -> TrainingSet:
+        """Learn what every thresholder knows of its input, and return that scaled."""
         self._remember_input(data)
+        follows_y = self.sparse_output == "auto"
+        self.sparse_output_ = data.sparse_y if follows_y else bool(self.sparse_output)
         self.scaling_ = self._choose_scaling(data.scores)
-        scaled = data.with_scores(self._scale(data.scores))
-        self._fit(
-            scaled if self._reads_unknown else scaled.with_known_scores(), objective
-        )
-        return self._note_target(data)
+        if data.origin.are_probabilities:
+            vars(self)["background_"] = unlisted_rates(data.with_unit_weights())[0]
+        return data.with_scores(data.scores.scaled(self._input_scaling))
 
     def _finish_fit(self, data: TrainingSet) -> None:
         """Do what only the outermost thresholder needs, and not each member."""
+        self._report_misses(refuses=not IS_INNER_FIT.get(), stacklevel=4)
         self._keep_references(data)
         warn_of_unlabelled(data, stacklevel=4)
-        self._warn_of_unmet_target(stacklevel=4)
-        if not self._certifies and asks_confidence(self):
-            warnings.warn(
-                f"A member of {type(self).__name__} has a confidence level, which does "
-                "not hold for the combined result. Use that member alone, or give the "
-                "metric to an AutoThresholder itself.",
-                stacklevel=3,
-            )
 
-    @property
-    def _reported_metric(self) -> Metric:
-        return self.metric
-
-    @property
-    def _certifies(self) -> bool:
-        return needs_certificate(self.metric)
-
-    @property
-    def _targets_name(self) -> str:
-        return repr(self.metric)
-
-    def _keep_references(self, data: TrainingSet) -> None:
-        parts = split_scorers(data.scores, find_signed(data.scores, data.n_labels))
-        self.references_ = [Reference.of(part, data)._asdict() for part in parts]
-
-    def _note_target(self, data: TrainingSet, select: Callable | None = None) -> Self:
-        """List the labels that miss a precision or recall target on these rows."""
-        objective = check_metric(self.metric, data.n_labels)
-        if isinstance(objective, Constrained) and objective.confidence is None:
-            counts = label_counts(data, (select or self._select)(data.scores))
-            pooled = objective.average == "micro"
-            value = objective._value(counts.pooled() if pooled else counts)
-            self._note_unmet(value <= 0)
-        return self
-
-    def _check_common_params(self, n_labels: int) -> Objective:
+    def _check_common_params(self, labels: Array) -> Objective:
         check_option("sparse_output", self.sparse_output, ("auto", True, False))
-        check_number("min_labels", self.min_labels, low=0, high=n_labels, integer=True)
+        check_number(
+            "min_labels", self.min_labels, low=0, high=len(labels), integer=True
+        )
         fewest = max(self.min_labels, 1)
         check_number(
             "max_labels", self.max_labels, low=fewest, integer=True, also=[None]
         )
-        objective = check_metric(self.metric, n_labels)
-        if needs_certificate(objective):
-            if not self._honours_confidence:
-                raise ValueError(
-                    f"{self!r} cannot guarantee a confidence level. Use SCut, CSCut or "
-                    "ContextCut with fitted thresholds, or confidence=None."
-                )
-            if self.min_labels or self.max_labels is not None:
-                raise ValueError(
-                    "Row limits would void the confidence level. Leave min_labels and "
-                    "max_labels unset, or use confidence=None."
-                )
+        objective = check_metric(self.metric, labels)
+        has_parts = isinstance(objective, PerLabel)
+        if has_parts and not self._takes_parts:
+            raise ValueError(
+                f"{type(self).__name__} cannot give labels objectives of their own. "
+                "Use PerLabel with CSCut, BayesCut, ContextCut or AutoThresholder."
+            )
+        certifies = needs_certificate(objective)
+        if certifies and not self._honours_confidence:
+            raise ValueError(
+                f"{self!r} cannot guarantee a confidence level. Use SCut, CSCut or "
+                "ContextCut with fitted thresholds, or confidence=None."
+            )
+        is_limited = self.min_labels or self.max_labels is not None
+        if is_limited and (certifies or (has_parts and objective._targets())):
+            what = "confidence level" if certifies else "targets in PerLabel"
+            raise ValueError(
+                f"Row limits would void the {what}. Leave min_labels and max_labels "
+                "unset."
+            )
+        if not (certifies or self._keeps_confidence) and asks_confidence(self):
+            raise ValueError(
+                f"A member of {type(self).__name__} has a confidence level, which "
+                "would not hold for the combined result. Use that member alone, or "
+                "give the metric to an AutoThresholder itself."
+            )
         return objective
 
-    def _remember_input(self, data: TrainingSet) -> None:
-        super()._remember_input(data)
-        follows_y = self.sparse_output == "auto"
-        self.sparse_output_ = data.sparse_y if follows_y else bool(self.sparse_output)
+    # Targets that were missed.
 
-    def _note_unmet(self, unmet: Array) -> None:
-        self.unmet_labels_ = self.classes_[np.broadcast_to(unmet, len(self.classes_))]
+    @property
+    def _misses(self) -> list[Miss]:
+        return [Miss(**state) for state in vars(self).get("misses_", ())]
 
-    def _warn_of_unmet_target(self, stacklevel: int = 3) -> None:
-        unmet = getattr(self, "unmet_labels_", ())
-        if len(unmet):
-            warnings.warn(
-                f"{self._targets_name} could not be met on the training rows for "
-                f"{len(unmet)} of {len(self.classes_)} labels: {name_some(unmet)}. "
-                "They are listed in unmet_labels_. Lower the target or add rows.",
-                UnmetTargetWarning,
-                stacklevel=stacklevel,
-            )
+    def _note(self, misses: list[Miss]) -> None:
+        self.misses_ = [miss._asdict() for miss in misses]
+        places = {label for miss in misses for label in miss.labels.tolist()}
+        self.unmet_labels_ = self.classes_[np.array(sorted(places), dtype=np.intp)]
 
-    def _select(self, scores: Scores) -> sp.csr_array:
-        """Predict from checked, unscaled scores, as `check_indicator` would return."""
-        blocks = [scores] if self._needs_whole_batch else scores.blocks()
-        limits = self.min_labels, self.max_labels
-        decisions = (self._decide(self._scale(block)) for block in blocks)
-        return stack_rows([each.limited(*limits).indicator() for each in decisions])
+    def _note_as(self, member: "BaseThresholder") -> None:
+        if hasattr(member, "misses_"):
+            self._note(member._misses)
+
+    def _report_misses(self, *, refuses: bool, stacklevel: int = 3) -> None:
+        for miss in self._misses:
+            if miss.is_fatal and refuses:
+                raise ValueError(miss.reason)
+        for miss in () if IS_INNER_FIT.get() else self._misses:
+            warnings.warn(miss.reason, UnmetTargetWarning, stacklevel=stacklevel)
+
+
+def _describe_refit(maker: str) -> str:
+    return (
+        "A confidence level needs rows that nothing was fitted on, but X comes from "
+        f"the fit_transform of a {maker}, which was then fitted on all of these rows. "
+        "In place of a pipeline, use ContextCut for a calibrator, and "
+        "MultiLabelThresholdClassifier for a scorer: both set rows apart. Or fit "
+        "that step on other rows, and put it in a FrozenEstimator."
+    )

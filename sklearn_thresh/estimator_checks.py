@@ -184,7 +184,7 @@ def check_zero_weight_equals_a_dropped_row(model: Any, X: Array, y: Array) -> No
 @_check
 def check_rows_are_independent(model: Any, X: Array, y: Array) -> None:
     whole = model.fit(X, y).predict(X)
-    if not model._needs_whole_batch:
+    if not model._description.needs_whole_batch:
         assert_array_equal(np.vstack([model.predict(row[None]) for row in X]), whole)
 
 
@@ -273,5 +273,5 @@ def check_an_interrupted_fit_changes_nothing(model: Any, X: Array, y: Array) -> 
         raise KeyboardInterrupt
 
     with patch.object(type(model), "_fit", interrupted), suppress(KeyboardInterrupt):
-        model.fit(X[:, :2], 1 - y[:, :2])
+        model.fit(X[:, :2] / 2, y[:, :2])
     assert_array_equal(model.predict(X), expected)

@@ -14,9 +14,10 @@ ROOT = Path(sklearn_thresh.__file__).parent
 LAYERS = [
     "_version _core",
     "metrics datasets",
+    "_decision",
+    "_description",
     "model_selection",
     "_search",
-    "_decision",
     "base",
     "_torch",
     "calibration",

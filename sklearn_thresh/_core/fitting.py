@@ -1,9 +1,22 @@
-"""All-or-nothing fitting."""
+"""All-or-nothing fitting, and fits that run inside another."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from sklearn.base import BaseEstimator
+
+IS_INNER_FIT = ContextVar("is_inner_fit", default=False)
+
+
+@contextmanager
+def inner_fits() -> Iterator[None]:
+    """Let the public `fit` record a missed target and go on, as a member's does."""
+    token = IS_INNER_FIT.set(True)
+    try:
+        yield
+    finally:
+        IS_INNER_FIT.reset(token)
 
 
 @contextmanager

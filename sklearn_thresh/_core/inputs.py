@@ -6,7 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from .names import check_row_ids, column_names, column_order, without_names
-from .scorers import is_scorer_list, join_scorer_list
+from .origin import Origin, origin_of
+from .scorers import is_scorer_list, join_scorer_list, named_scorers, split_scorers
 from .scores import check_scores
 from .tags import tags_as_matrix
 from .targets import (
@@ -16,7 +17,7 @@ from .targets import (
     refuse_all_unknown,
 )
 from .training import TrainingSet
-from .typing import MatrixLike
+from .typing import Array, MatrixLike
 
 
 def check_training_set(
@@ -30,22 +31,25 @@ def check_training_set(
     """Check scores and labels against each other. Rows of zero weight stay in.
 
     `X` may hold several scorers' scores side by side; whether a strategy can use those
-    is for it to say.
+    is for it to say. The labels come in the order of the score columns.
     """
-    check_row_ids(X=X[0] if is_scorer_list(X) else X, y=y)
-    score_names = column_names(X)
-    given, y = (
-        y,
-        tags_as_matrix(y, column_names(X[0]) if is_scorer_list(X) else score_names),
-    )
-    is_sparse = sp.issparse(without_names(y if y is given else X))
-    label_names = column_names(y)
+    given, named, score_names = y, named_scorers(X), column_names(X)
+    check_row_ids(**named, y=y, sample_weight=sample_weight, groups=groups)
     if is_scorer_list(X):
-        X, label_names = join_scorer_list(
-            X, label_names, check_truth(y).n_labels, is_single
-        )
-    scores = check_scores(X)
-    truth = check_truth(y, labels=score_names)
+        y = tags_as_matrix(y, column_names(next(iter(named.values()))))
+        n_labels = check_truth(y).n_labels
+        matrix, names = join_scorer_list(X, column_names(y), n_labels, is_single)
+        scores = check_scores(matrix)
+        origin = origin_of(scores.matrix)
+    else:
+        scores = check_scores(X)
+        origin = origin_of(scores.matrix)
+        names = origin.labels if score_names is None else score_names
+        y = tags_as_matrix(y, names)
+    own_names = column_names(y)
+    if own_names is not None and names is not None and len(names) > len(own_names):
+        names = _names_of_blocks(names, own_names)
+    truth = check_truth(y, labels=names)
     (n_samples, n_scores), (n_rows, n_labels) = scores.shape, truth.y.shape
     if n_samples != n_rows:
         raise ValueError(
@@ -54,21 +58,45 @@ def check_training_set(
         )
     if n_scores % n_labels:
         raise ValueError(describe_width_mismatch(scores.shape, truth.y.shape))
-    reordered = column_order(label_names, score_names, input_name="y")
-    if label_names is not None and reordered is not None:
-        label_names = label_names[reordered]
-    if label_names is None and n_scores == n_labels:
-        label_names = score_names
+    if own_names is not None:
+        order = column_order(own_names, names, input_name="y")
+        names = own_names if order is None else own_names[order]
+    if n_scores > n_labels:
+        parts = split_scorers(scores, (True,) * (n_scores // n_labels))
+        makers = (origin_of(part.matrix).refitted for part in parts)
+        origin = Origin(refitted=next(filter(None, makers), None))
     return TrainingSet(
         scores,
         truth.y,
         check_sample_weight(sample_weight, n_samples),
         check_groups(groups, n_samples),
         score_names,
-        label_names,
-        is_sparse,
+        names if names is not None and len(names) == n_labels else None,
+        sp.issparse(without_names(y if y is given else X)),
         unknown=truth.unknown,
+        scorer_names=tuple(map(str, X)) if isinstance(X, dict) else None,
+        origin=origin,
     )
+
+
+def _names_of_blocks(score_names: Array, labels: Array) -> Array:
+    """Return the labels in the order that several scorers' columns give them."""
+    if len(score_names) % len(labels):
+        return score_names
+    blocks = score_names.reshape(-1, len(labels))
+    if all(str(name).isdigit() for name in score_names):
+        return labels
+    # A later block of "x0", "x1", ... does not start at 0.
+    if all(str(name).endswith(str(i)) for i, name in enumerate(score_names)):
+        blocks = blocks[:1]
+    orders = [column_order(labels, block, input_name="y") for block in blocks]
+    first, *rest = (labels if order is None else labels[order] for order in orders)
+    if not all(np.array_equal(first, other) for other in rest):
+        raise ValueError(
+            "The scorers in X have their labels in different orders. Pass a list or "
+            "dict with a frame for each scorer, and they are aligned by name."
+        )
+    return first
 
 
 def without_truth(X: MatrixLike) -> TrainingSet:

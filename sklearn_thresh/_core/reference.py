@@ -13,8 +13,7 @@ from .truth import Labelled
 from .typing import Array
 
 # The edges of the bins leave about these multiples of the true labels above them.
-# Stored models count on this list and on `_PRIOR_TRUE`, so neither may change.
-MULTIPLES = 8, 4, 2, 1.4, 1, 0.7, 0.5, 0.25, 0.1
+_MULTIPLES = 8, 4, 2, 1.4, 1, 0.7, 0.5, 0.25, 0.1
 # Enough for rates, and so few that the quickest cut is hardly slowed.
 _CELLS, _MIN_ROWS, _QUANTILE_CELLS = 2**18, 2000, 2**15
 # A label's own rates start from so many true rows at the rates of all labels.
@@ -45,6 +44,10 @@ class Reference(NamedTuple):
         The variance of a row's number of scores that reach each edge.
     positives, totals : ndarray of shape (n_labels,)
         The weight of each label's true rows, and of its known rows.
+    multiples : tuple of float
+        How many scores reach each edge, as a multiple of the true labels.
+    prior : float
+        How many true rows at the common rates a label's own rates start from.
     """
 
     n_rows: int
@@ -56,6 +59,8 @@ class Reference(NamedTuple):
     variances: Array
     positives: Array
     totals: Array
+    multiples: tuple[float, ...]
+    prior: float
 
     @classmethod
     def of(cls, scores: Scores, truth: Labelled) -> Self:
@@ -90,6 +95,8 @@ class Reference(NamedTuple):
             reaching(high, bins, len(edges)).var(axis=0),
             (truth.positives / unit).astype(np.float32),
             totals / np.float32(unit),
+            _MULTIPLES,
+            _PRIOR_TRUE,
         )
 
     def log_odds(self, scores: Scores) -> tuple[sp.csr_array, Array]:
@@ -99,7 +106,7 @@ class Reference(NamedTuple):
         rates = isotonic_regression(rates, weights=known + 0.5).x
         # One Newton step from the common curve, held back by the prior.
         excess = self.true.sum(axis=1) - self.known @ rates
-        offsets = excess / (self.known @ (rates * (1 - rates)) + _PRIOR_TRUE)
+        offsets = excess / (self.known @ (rates * (1 - rates)) + self.prior)
         high = binned(scores, self.edges)[0]
         values = np.interp(high.data, self.centres, logit(rates))
         return with_data(high, values), offsets.clip(-3, 3)
@@ -118,6 +125,9 @@ class Reference(NamedTuple):
 
 def binned(scores: Scores, edges: Array) -> tuple[sp.csr_array, Array]:
     """Return the scores that reach the lowest edge, and the bin of each."""
+    # An edge is a training score, which must reach it in any type of float.
+    coarsest = np.float16 if scores.precision == np.float16 else np.float32
+    edges = edges - np.abs(edges) * float(np.finfo(coarsest).eps) / 2
     matrix = scores.matrix
     if isinstance(matrix, np.ndarray):
         high = dense_entries(matrix, matrix >= edges[0])
@@ -146,11 +156,11 @@ def reaching(high: sp.csr_array, bins: Array, n_bins: int) -> Array:
 
 
 def _find_edges(scores: Scores, n_true: float) -> Array:
-    """Return an edge for each of `MULTIPLES`. Tied scores may give equal ones."""
+    """Return an edge for each of `_MULTIPLES`. Tied scores may give equal ones."""
     step = min(scores.matrix.size // _QUANTILE_CELLS, scores.shape[0] // 200) + 1
     sample = scores.take(slice(None, None, step))
     values = np.sort(sample.entries.data)
     if len(values) == 0:
-        return np.ones(len(MULTIPLES))
-    n_above = np.ceil(np.multiply(MULTIPLES, n_true * sample.shape[0])).astype(int)
+        return np.ones(len(_MULTIPLES))
+    n_above = np.ceil(np.multiply(_MULTIPLES, n_true * sample.shape[0])).astype(int)
     return values[(len(values) - n_above).clip(min=0)].astype(np.float64)

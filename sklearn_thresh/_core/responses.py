@@ -35,19 +35,27 @@ def is_stack(estimator: Any) -> bool:
     return isinstance(estimator, getattr(module, "StackingClassifier", ()))
 
 
-def final_estimator(model: Any, *, thaw: bool = False) -> tuple[str, Any]:
-    """Return the model inside any pipelines and searches, and its parameter prefix.
+def steps_of(model: Any, *, thaw: bool = False) -> list[tuple[str, Any]]:
+    """List the models inside any pipelines and searches, with their parameter prefixes.
 
     With `thaw`, look inside a `FrozenEstimator` too.
     """
     if isinstance(model, Pipeline):
-        name, inner = model.steps[-1]
+        inner = [step for step in model.steps if step[1] not in (None, "passthrough")]
     elif is_search(model) or (thaw and isinstance(model, FrozenEstimator)):
-        name, inner = "estimator", vars(model).get("best_estimator_", model.estimator)
+        inner = [("estimator", vars(model).get("best_estimator_", model.estimator))]
     else:
-        return "", model
-    prefix, final = final_estimator(inner, thaw=thaw)
-    return f"{name}__{prefix}", final
+        inner = []
+    return [
+        (f"{name}__{prefix}", step)
+        for name, each in inner
+        for prefix, step in steps_of(each, thaw=thaw)
+    ] or [("", model)]
+
+
+def final_estimator(model: Any, *, thaw: bool = False) -> tuple[str, Any]:
+    """Return the last of `steps_of`."""
+    return steps_of(model, thaw=thaw)[-1]
 
 
 def copy_feature_attributes(model: Any, wrapper: Any) -> None:

@@ -11,14 +11,23 @@ from .typing import Array, MatrixLike
 
 
 def is_scorer_list(X: MatrixLike) -> bool:
-    """Tell a list of matrices from a list of rows."""
-    if type(X) not in (list, tuple) or len(X) == 0:
+    """Tell a list or dict of matrices from a list of rows."""
+    if not (type(X) in (list, tuple) or isinstance(X, dict)) or len(X) == 0:
         return False
-    return isinstance(X[0], NamedMatrix) or np.ndim(X[0]) == 2
+    first = next(iter(X.values() if isinstance(X, dict) else X))
+    return isinstance(first, NamedMatrix) or np.ndim(first) == 2
+
+
+def named_scorers(X: MatrixLike) -> dict[str, MatrixLike]:
+    """Return each scorer's matrix, under the words by which a message names it."""
+    if not is_scorer_list(X):
+        return {"X": X}
+    items = X.items() if isinstance(X, dict) else enumerate(X)
+    return {f"X[{key!r}]": matrix for key, matrix in items}
 
 
 def join_scorer_list(
-    matrices: list[MatrixLike],
+    X: MatrixLike,
     labels: Array | None,
     n_labels: int,
     is_single: bool = False,
@@ -28,8 +37,11 @@ def join_scorer_list(
     Frames are aligned by name with `labels`, or else with the first of them. With
     `is_single`, the list is known to come from one scorer.
     """
+    named = named_scorers(X)
+    matrices, is_list = list(named.values()), not isinstance(X, dict)
     if (
-        len(matrices) == n_labels
+        is_list
+        and len(matrices) == n_labels
         and (n_labels != 2 or is_single)
         and all(np.shape(m)[1:] == (2,) for m in matrices)
     ):
@@ -38,8 +50,8 @@ def join_scorer_list(
         if all(map(are_complementary, blocks)):
             return np.column_stack([block[:, 1] for block in blocks]), labels
     parts = []
-    for index, matrix in enumerate(matrices):
-        name, names = f"X[{index}]", column_names(matrix)
+    for name, matrix in named.items():
+        names = column_names(matrix)
         labels = names if labels is None else labels
         order = column_order(names, labels, input_name=name)
         parts.append(check_scores(matrix, signed=True, columns=order, input_name=name))
@@ -51,7 +63,7 @@ def join_scorer_list(
                 "also hold each label's probabilities of 0 and 1, in two columns."
             )
     blocks = [part.matrix for part in parts]
-    is_pair = len(blocks) == n_labels == 2
+    is_pair = is_list and len(blocks) == n_labels == 2
     if is_pair and all(np.allclose(block.sum(axis=1), 1) for block in blocks):
         raise ValueError(
             "X could hold two scorers, or the class probabilities of two labels. Pass "

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,8 @@ class Scores:
         Whether 0 is a value. If not, a dense cell is scored only when positive.
     precision : dtype
         The type that the scores came in, to which thresholds are rounded.
+    segments : ndarray of shape (n_samples,) or None
+        For a `SegmentThresholder`, the place of each row's segment among its own.
 
     Examples
     --------
@@ -55,6 +57,7 @@ class Scores:
     matrix: Array | sp.csr_array
     signed: bool
     precision: np.dtype
+    segments: Array | None = None
 
     @classmethod
     def of_entries(cls, entries: sp.csr_array, *, signed: bool = False) -> "Scores":
@@ -80,7 +83,14 @@ class Scores:
 
     def take(self, rows: Array | slice) -> "Scores":
         """Return some of the rows."""
-        return Scores(self.matrix[rows], self.signed, self.precision)
+        segments = None if self.segments is None else self.segments[rows]
+        return Scores(self.matrix[rows], self.signed, self.precision, segments)
+
+    def of_columns(self, columns: Array) -> "Scores":
+        """Return some of the columns, in the order given."""
+        matrix = self.matrix[:, columns]
+        matrix = canonical_csr(matrix) if sp.issparse(matrix) else matrix
+        return replace(self, matrix=matrix)
 
     def blocks(self, size: int = 2**21) -> Iterator["Scores"]:
         """Yield runs of rows that hold about `size` values each."""
@@ -187,6 +197,7 @@ def _describe_non_finite(matrix: Array | sp.csr_array, input_name: str) -> str:
     what = "NaN" if np.isnan(bad.data[0]) else "infinity"
     return (
         f"{input_name} contains {what}, first in row {bad.row[0]}, column "
-        f"{bad.col[0]}. Scores must be finite: use a low value, or leave the entry "
-        "out of a sparse matrix, for a label that was not scored."
+        f"{bad.col[0]}. Scores must be finite. For a label that was not scored, "
+        "leave the entry out of a sparse matrix, or write 0 among scores that are "
+        "never negative, and the lowest score among others."
     )

@@ -5,25 +5,36 @@ of hard rows, or of rows from one source, must pass. So each test asks for somet
 that training rows practically never show, with a wide margin.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import permutations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from .scores import Scores
-from .sparse import dense_entries, segment_reduce
+from .sparse import dense_entries, keep_entries, segment_reduce, with_data
 from .typing import Array
 
 _SAMPLED_CELLS = 2**18
 # So many rows show what is usual in a batch, and what is possible in training.
 _BATCH_ROWS, _TRAINING_ROWS = 20, 100
+# A score is a stand-in if it is so many times as large as any other.
+_FAR = 100
+_DECILES = np.linspace(0.1, 0.9, 9)
+FILLED_ZEROS = (
+    "look like each row's top margins made dense: most are exactly 0, which lies above "
+    "the negative ones. Pass scipy.sparse.csr_array(X), where a missing entry means "
+    "'not scored'."
+)
 
 
 class ScoreShiftWarning(UserWarning):
     """The scores are unlike those seen in `fit`, so the result may be poor.
 
-    For example, they are probabilities after logits, or each row has its top three
-    scores after all of them. Fit again on scores that are made as these are.
+    Such scores are refused, unless the environment variable
+    ``SKLEARN_THRESH_ALLOW_SHIFT`` is 1. This warning then takes the refusal's place.
     """
 
 
@@ -40,6 +51,10 @@ class ScoreSummary(NamedTuple):
     n_unit_rows, n_unit_scores : int
         How many rows have only scores from 0 to 1, and how many scores are in that
         range.
+    deciles : ndarray or None
+        Of the scores, where they must be told from another scorer's.
+    has_zeros : bool
+        Whether signed scores often had 0 as a value.
     """
 
     n_rows: int
@@ -50,9 +65,11 @@ class ScoreSummary(NamedTuple):
     highest: float
     n_unit_rows: int
     n_unit_scores: int
+    deciles: Array | None = None
+    has_zeros: bool = False
 
     @classmethod
-    def of(cls, scores: Scores) -> Self:
+    def of(cls, scores: Scores, *, among_several: bool = False) -> Self:
         values, counts, lows, tops = _describe_rows(scores)
         return cls(
             len(counts),
@@ -62,19 +79,43 @@ class ScoreSummary(NamedTuple):
             *scores.bounds,
             int(np.count_nonzero((lows >= 0) & (tops <= 1))),
             int(np.count_nonzero((values >= 0) & (values <= 1))),
+            np.quantile(values, _DECILES) if among_several and len(values) else None,
+            bool(scores.signed and _share_of_zeros(scores) > 0.1),
         )
 
     def merged(self, other: Self) -> Self:
         """Describe the rows of both."""
-        rules: Any = sum, sum, min, max, min, max, sum, sum
+        rules: Any = sum, sum, min, max, min, max, sum, sum, lambda _: None, any
         pairs = zip(rules, zip(self, other, strict=True), strict=True)
         return type(self)(*(rule(pair) for rule, pair in pairs))
 
-    def mismatch(self, scores: Scores) -> str | None:
-        """Say how new scores differ grossly from these, if they do."""
+    def mismatch(
+        self, scores: Scores, depth: float, is_misled: Callable[[int], bool]
+    ) -> str | None:
+        """Say how new scores differ grossly from these, if they do.
+
+        The model reads each of a row's `depth` highest scores in the light of the
+        others. With a depth of 0, `is_misled` tells whether it selects many that lie
+        beyond a given rank.
+        """
         if self.n_rows < _BATCH_ROWS:
             return None
-        return self._other_range(scores) or self._other_top_k(scores)
+        if self.lowest < 0 and not self.has_zeros and has_filled_zeros(scores, self):
+            return f"they {FILLED_ZEROS[:-1]}"
+        if self._other_range(scores):
+            # Stand-ins for missing scores say nothing of the others.
+            return self._other_range(without_far_values(scores))
+        return self._other_top_k(scores, depth, is_misled)
+
+    def distance(self, values: Array) -> float:
+        """Return from 0 to 1 how badly some non-zero scores fit this summary."""
+        if self.deciles is None:
+            return float(np.mean((values < self.lowest) | (values > self.highest)))
+        # Kolmogorov's distance at the deciles, with room for ties and for rounding.
+        room = 1e-3 * np.abs(self.deciles)
+        below = np.mean(values[:, None] < self.deciles - room, axis=0)
+        up_to = np.mean(values[:, None] <= self.deciles + room, axis=0)
+        return float(np.max([below - _DECILES, _DECILES - up_to], initial=0))
 
     def _other_range(self, scores: Scores) -> str | None:
         lowest, highest = scores.bounds
@@ -108,7 +149,9 @@ class ScoreSummary(NamedTuple):
             else None
         )
 
-    def _other_top_k(self, scores: Scores) -> str | None:
+    def _other_top_k(
+        self, scores: Scores, depth: float, is_misled: Callable[[int], bool]
+    ) -> str | None:
         matrix, usual = scores.matrix, self.n_scores / self.n_rows
         # Where training rows all had about as many scores, one row can tell.
         is_steady = self.n_rows >= _TRAINING_ROWS and self.fewest >= 0.9 * self.most
@@ -130,6 +173,10 @@ class ScoreSummary(NamedTuple):
             is_piled = np.mean(counts == typical) >= 0.8
             has_fewer |= is_piled and np.quantile(counts, 0.95) <= 0.7 * usual
         has_more = counts.mean() > max(1.5 * self.most, self.most + 1)
+        if depth == 0:
+            has_fewer, has_more = False, has_more and is_misled(self.most)
+        elif min(typical, self.fewest) >= depth:
+            return None
         if not (has_fewer or has_more):
             return None
         return (
@@ -137,10 +184,85 @@ class ScoreSummary(NamedTuple):
         )
 
 
+def swapped_scorers(
+    summaries: list[ScoreSummary], parts: list[Scores]
+) -> tuple[int, int] | None:
+    """Return two places if the first one's scores plainly are the second one's."""
+    if len(summaries) < 2 or summaries[0].n_rows < _BATCH_ROWS:
+        return None
+    n_rows = parts[0].shape[0]
+    if n_rows < _BATCH_ROWS:
+        # A few rows may be unlike the usual ones, and then only the ranges can tell.
+        pairs = zip(summaries, parts, strict=True)
+        if all(s.lowest <= p.bounds[0] and p.bounds[1] <= s.highest for s, p in pairs):
+            return None
+        summaries = [each._replace(deciles=None) for each in summaries]
+    samples = [_describe_rows(part)[0] for part in parts]
+    samples = [values[:: len(values) // 2000 + 1] for values in samples]
+    if min(map(len, samples)) < 5:
+        return None
+    far = np.array(
+        [[each.distance(values) for each in summaries] for values in samples]
+    )
+    luck = 0.5 if n_rows < _BATCH_ROWS else 0.1 + 1 / np.sqrt(n_rows)
+    for place, other in permutations(range(len(parts)), 2):
+        own = far[place, place]
+        # A scorer that has only drifted onto another leaves that one in its place.
+        elsewhere = np.delete(far[other], other).min()
+        is_vacated = elsewhere < own / 3 and elsewhere <= far[other, other]
+        if own > luck and far[place, other] < own / 3 and is_vacated:
+            return place, other
+    return None
+
+
+def has_filled_zeros(scores: Scores, summary: ScoreSummary | None = None) -> bool:
+    """Tell whether signed scores are each row's top ones, with 0 for all others."""
+    if not scores.signed or scores.bounds[0] >= 0 or _share_of_zeros(scores) < 0.3:
+        return False
+    values, counts, _, _ = _describe_rows(scores)
+    if (values == np.round(values)).all():
+        return False
+    if len(counts) >= _BATCH_ROWS and np.mean(counts == np.median(counts)) >= 0.8:
+        return len(np.unique(values)) > 10
+    # One row can tell, if every training row had about as many scores.
+    is_steady = summary is not None and summary.fewest >= 0.9 * summary.most
+    return is_steady and scores.matrix.size - len(values) >= _BATCH_ROWS
+
+
+def without_far_values(scores: Scores) -> Scores:
+    """Tie stand-ins such as -1e9 with the nearest real score, as they have no scale."""
+    matrix: Any = scores.matrix
+    usual = values = matrix.data if sp.issparse(matrix) else matrix
+    low, high = scores.bounds
+    while (far := max(-low, high)) >= _FAR:
+        rest = usual[np.abs(usual) < far]
+        # A high score that is common is a real one.
+        is_common = high == far and len(rest) < 0.99 * usual.size
+        if is_common or not rest.any() or _FAR * float(np.abs(rest).max()) > far:
+            break
+        usual, low, high = rest, float(rest.min()), float(rest.max())
+    if usual is values:
+        return scores
+    # Among scores that are otherwise never negative, a stand-in means "not scored".
+    clipped = values.clip(min(low, 0), high)
+    if sp.issparse(matrix):
+        clipped = keep_entries(with_data(matrix, clipped), (clipped > 0) | (low < 0))
+    return replace(scores, matrix=clipped, signed=low < 0)
+
+
+def _sample(scores: Scores) -> Any:
+    step = min(scores.matrix.size // _SAMPLED_CELLS, scores.shape[0] // 500) + 1
+    return scores.matrix[::step] if step > 1 else scores.matrix
+
+
+def _share_of_zeros(scores: Scores) -> float:
+    values = matrix.data if sp.issparse(matrix := _sample(scores)) else matrix
+    return 1 - np.count_nonzero(values) / values.size if values.size else 0.0
+
+
 def _describe_rows(scores: Scores) -> tuple[Array, Array, Array, Array]:
     """Return a sample's non-zero scores, and each row's count, lowest and highest."""
-    step = min(scores.matrix.size // _SAMPLED_CELLS, scores.shape[0] // 500) + 1
-    matrix: Any = scores.matrix[::step] if step > 1 else scores.matrix
+    matrix = _sample(scores)
     entries = matrix if sp.issparse(matrix) else dense_entries(matrix, matrix != 0)
     values, indptr = entries.data, np.unique(entries.indptr)
     if not values.all():

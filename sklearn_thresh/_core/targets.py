@@ -166,3 +166,30 @@ def check_groups(groups: MatrixLike, n_samples: int) -> Array | None:
             f"({n_samples},)."
         )
     return np.unique(groups, return_inverse=True)[1]
+
+
+def check_segments(segments: MatrixLike, n_samples: int) -> tuple[Array, Array]:
+    """Return the distinct segments in order, and each row's place among them."""
+    if segments is None:
+        raise ValueError(
+            "segments is missing. Pass each row's segment, as in "
+            "segments=frame['site']. Through a pipeline or a search, enable metadata "
+            "routing."
+        )
+    values = np.asarray(segments, dtype=object)
+    if values.shape != (n_samples,):
+        raise ValueError(
+            f"segments has shape {values.shape}; expected one segment for each row, "
+            f"({n_samples},)."
+        )
+    items = [v.item() if isinstance(v, np.generic) else v for v in values]
+    names = set(items)
+    for name in names:
+        if not isinstance(name, str | int | float) or name != name or name == "":
+            raise ValueError(
+                f"segments has the missing or unusable value {name!r}. Give every row "
+                "a name or a number, such as 'unknown'."
+            )
+    ordered = sorted(names, key=lambda name: (isinstance(name, str), name))
+    places = {name: place for place, name in enumerate(ordered)}
+    return np.array(ordered, dtype=object), np.array([places[v] for v in items])

@@ -1,14 +1,19 @@
 """The checked rows that a thresholder learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from .expectation import in_label_order
+from .origin import Origin
+from .scorers import find_signed, split_scorers
 from .scores import Scores
-from .sparse import keep_entries, stored_in
-from .truth import Labelled
+from .shift import ScoreSummary
+from .sparse import canonical_csr, keep_entries, stored_in
+from .truth import Labelled, Truth
 from .typing import Array
 
 
@@ -38,6 +43,12 @@ class TrainingSet(Labelled):
         It stores a 1 for each cell whose truth is unknown, if there are any.
     positions : ndarray of shape (n_samples,) or None
         Where each row stood among the user's, if this is only some of them.
+    scorer_names : tuple or None
+        The scorers' names, if `X` was a dict.
+    origin : Origin
+        What an earlier step of a pipeline says of the scores.
+    aimed : str or None
+        The rate whose target an outer fit already makes hold on new rows.
     """
 
     scores: Scores
@@ -50,6 +61,9 @@ class TrainingSet(Labelled):
     kept: Array | None = None
     unknown: sp.csr_array | None = None
     positions: Array | None = None
+    scorer_names: tuple[str, ...] | None = None
+    origin: Origin = field(default_factory=Origin)
+    aimed: str | None = None
 
     @property
     def labels(self) -> Array:
@@ -63,6 +77,13 @@ class TrainingSet(Labelled):
         """Mask over `scores.entries.data` of the true labels."""
         return stored_in(self.scores.entries, self.y)
 
+    @cached_property
+    def summaries(self) -> list[dict[str, Any]]:
+        """What each scorer's scores look like, for every model fitted on these rows."""
+        parts = split_scorers(self.scores, find_signed(self.scores, self.n_labels))
+        several = len(parts) > 1
+        return [ScoreSummary.of(p, among_several=several)._asdict() for p in parts]
+
     def take(self, rows: Array) -> "TrainingSet":
         """Return the rows at the given indices."""
         rows = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else rows
@@ -74,6 +95,26 @@ class TrainingSet(Labelled):
             positions=rows if self.positions is None else self.positions[rows],
             **vars(self.truth_at(rows)),
         )
+
+    def of_labels(self, labels: Array) -> "TrainingSet":
+        """Return one scorer's rows with some of the columns, in ascending order."""
+        return replace(
+            self,
+            scores=self.scores.of_columns(labels),
+            score_names=None,
+            label_names=self.labels[labels].astype(object),
+            **vars(Truth(self.y, self.unknown, self.weight).of_labels(labels)),
+        )
+
+    def in_order(self, order: Array) -> "TrainingSet":
+        """Return the same rows with their labels in another order."""
+        y, unknown = (
+            each if each is None else canonical_csr(each[:, order])
+            for each in (self.y, self.unknown)
+        )
+        scores, names = in_label_order(self.scores, order), self.label_names
+        names = None if names is None else names[order]
+        return replace(self, scores=scores, y=y, unknown=unknown, label_names=names)
 
     def with_known_scores(self) -> "TrainingSet":
         """Return the same rows, as if the unknown cells had not been scored."""
@@ -89,6 +130,16 @@ class TrainingSet(Labelled):
         """Return the same rows with weights whose mean is 1."""
         weight = np.ones(self.n_samples) if self.weight is None else self.weight
         return replace(self, weight=weight / weight.mean())
+
+    def with_probabilities(self, probabilities: sp.csr_array) -> "TrainingSet":
+        """Return the same rows, as the step after a calibrator reads them."""
+        return replace(
+            self,
+            scores=Scores.of_entries(probabilities),
+            score_names=None,
+            scorer_names=None,
+            origin=Origin(are_probabilities=True),
+        )
 
     def with_scores(self, scores: Scores) -> "TrainingSet":
         """Return the same rows with other scores."""

@@ -30,8 +30,8 @@ def warn_of_unlabelled(data: TrainingSet, stacklevel: int = 3) -> None:
         suspects = names[np.argsort(p_values)[: np.sum(p_values < _FALSE_ALARMS)]]
         warnings.warn(
             f"The labels {name_some(suspects)} have many high scores, but y never has "
-            "them, so they will hardly be predicted. If they were not judged, give "
-            "their cells as NaN, which means unknown, and not as 0.",
+            "them, so those scores count as wrong. If these labels were not judged, "
+            "give their cells as NaN, which means unknown, and not as 0.",
             stacklevel=stacklevel,
         )
 

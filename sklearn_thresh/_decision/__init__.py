@@ -5,6 +5,8 @@ from .expected import (
     best_row_selection,
     probability_of_none,
     quadrature,
+    unlisted_by_row,
 )
+from .rule_evidence import RuleEvidence, made_consistent
 from .rules import Rules, best_allowed
 from .thresholds import MARGIN, bayes_thresholds, break_even, gains_and_losses

@@ -80,6 +80,12 @@ def best_batch_selection(
     return selected
 
 
+def unlisted_by_row(probabilities: sp.csr_array, background: Array) -> Array:
+    """Return the expected number of true labels outside each row's entries."""
+    listed = row_sums(background[probabilities.indices], probabilities.indptr)
+    return (background.sum() - listed).clip(min=0)
+
+
 def probability_of_none(probabilities: sp.csr_array, unlisted: Array) -> Array:
     """Return the probability that a row has no label, if they were independent."""
     below_one = probabilities.data.astype(np.float64).clip(max=1 - 1e-9)

@@ -28,9 +28,6 @@ from .._core.sparse import (
 )
 from .._core.typing import Array
 
-# The solver's tolerances are absolute, so each row's gains are scaled to this sum.
-# Both settle near ties, and stored models do not hold them, so they must not change.
-_SCALE, _TIE_BREAK = 1e5, 1e-3
 _BATCH_CELLS = 4000
 
 
@@ -47,6 +44,9 @@ class Rules(NamedTuple):
         Whether a row must have one.
     banned, forced : ndarray of shape (n_labels,)
         The labels that no row has, and that every row has, with all that follows.
+    scale, tie_break : float
+        The solver's tolerances are absolute, so each row's gains are scaled to the sum
+        `scale`. Sets whose gains then differ by less than `tie_break` count as tied.
     """
 
     parents: sp.csr_array
@@ -55,12 +55,18 @@ class Rules(NamedTuple):
     is_exact: Array
     banned: Array
     forced: Array
+    scale: float
+    tie_break: float
+
+    @property
+    def is_linked(self) -> Array:
+        """Mask of the labels that have a parent or a child."""
+        return (self.parents.sum(axis=0) + self.parents.sum(axis=1)) > 0
 
     def lone_groups(self) -> Array:
         """Return each label's group if no other rule touches that group, or else -1."""
         n_groups = np.diff(self.groups.indptr)
-        is_linked = (self.parents.sum(axis=0) + self.parents.sum(axis=1)) > 0
-        is_tangled = (is_linked | (n_groups > 1)) @ self.groups > 0
+        is_tangled = (self.is_linked | (n_groups > 1)) @ self.groups > 0
         found = np.full(len(n_groups), -1)
         is_lone = ~is_tangled[self.groups.indices]
         found[segment_ids(self.groups.indptr)[is_lone]] = self.groups.indices[is_lone]
@@ -73,6 +79,28 @@ class Rules(NamedTuple):
         lone = np.where(is_needed, self.lone_groups(), -1)
         is_needed &= (lone < 0) | _is_best(lone, unscored)
         return np.flatnonzero(is_needed | self.forced)
+
+    def links(self, cells: sp.csr_array) -> tuple[Array, Array]:
+        """Return the places of each child and its parent among the cells."""
+        keys = segment_ids(cells.indptr).astype(np.int64) * cells.shape[1]
+        links = self.parents[cells.indices].tocoo()
+        wanted = keys[links.row] + links.col
+        return links.row, np.searchsorted(keys + cells.indices, wanted)
+
+    def memberships(self, cells: sp.csr_array) -> tuple[Array, Array, Array]:
+        """List the cells in groups: places, their row's group, and which are exact."""
+        members = self.groups[cells.indices].tocoo()
+        rows = segment_ids(cells.indptr).astype(np.int64)[members.row]
+        keys = rows * len(self.is_exact) + members.col
+        _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        return members.row, numbers, self.is_exact[members.col[first]]
+
+    def closed(self, cells: sp.csr_array, everywhere: Array) -> sp.csr_array:
+        """Mark the cells, some labels in every row, and all their ancestors."""
+        labels = np.tile(everywhere, cells.shape[0])
+        indptr = np.arange(cells.shape[0] + 1) * len(everywhere)
+        cells = union([cells, make_csr(labels, labels, indptr, cells.shape[1])])
+        return union([cells, canonical_csr(cells @ self.ancestors)])
 
     def are_broken(self, selection: sp.csr_array) -> Array:
         """Tell which rows lack a parent, or have too many or too few of a group."""
@@ -126,15 +154,10 @@ def _candidates(
     gains: sp.csr_array, unscored: Array, rules: Rules, min_labels: int
 ) -> sp.csr_array:
     """Return the gains of the only cells that a best set can hold."""
-    n_rows, n_labels = gains.shape
     may_serve = (rules.groups @ rules.is_exact > 0) | (min_labels > 0)
     is_wanted = (gains.data > 0) | may_serve[gains.indices]
     wanted = keep_entries(gains, is_wanted & ~rules.banned[gains.indices])
-    labels = rules.stand_ins(unscored)
-    everywhere = np.tile(labels, n_rows)
-    indptr = np.arange(n_rows + 1) * len(labels)
-    cells = union([wanted, make_csr(everywhere, everywhere, indptr, n_labels)])
-    cells = union([cells, canonical_csr(cells @ rules.ancestors)])
+    cells = rules.closed(wanted, rules.stand_ins(unscored))
     return with_data(cells, values_at(gains, cells, unscored[cells.indices]))
 
 
@@ -172,38 +195,32 @@ def _program(
     cells: sp.csr_array, rules: Rules, min_labels: int, max_labels: int | None
 ) -> dict:
     """State the rules on a variable for each cell, and each row's missing labels."""
-    (n_rows, n_labels), labels = cells.shape, cells.indices
+    n_rows, labels = cells.shape[0], cells.indices
     rows, width = segment_ids(cells.indptr).astype(np.int64), cells.nnz + n_rows
 
     def sums(constraints: Array, variables: Array) -> sp.csr_array:
         entries = np.ones(len(variables)), (constraints, variables)
         return sp.csr_array(entries, shape=(constraints.max(initial=-1) + 1, width))
 
-    links = rules.parents[labels].tocoo()
-    parents = np.searchsorted(
-        rows * n_labels + labels, rows[links.row] * n_labels + links.col
-    )
-    numbers = np.arange(links.nnz)
-    implications = sums(numbers, links.row) - sums(numbers, parents)
-
-    members = rules.groups[labels].tocoo()
-    keys = rows[members.row] * len(rules.is_exact) + members.col
-    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    fewest = rules.is_exact[members.col[first]]
-
+    children, parents = rules.links(cells)
+    numbers = np.arange(len(children))
+    implications = sums(numbers, children) - sums(numbers, parents)
+    members, numbers, fewest = rules.memberships(cells)
     counts = sums(np.append(rows, np.arange(n_rows)), np.arange(width))
     sizes = row_sums(np.abs(cells.data), cells.indptr)
-    gains = cells.data * _SCALE / spread(np.where(sizes > 0, sizes, 1), cells.indptr)
+    gains = (
+        cells.data * rules.scale / spread(np.where(sizes > 0, sizes, 1), cells.indptr)
+    )
     # Among equals, take fewer labels, and the earlier ones, in whatever batch.
     places = row_ranks(with_data(cells, np.zeros(cells.nnz)))
-    costs = _TIE_BREAK * (2 - 1 / np.sqrt(places + 1)) - gains
+    costs = rules.tie_break * (2 - 1 / np.sqrt(places + 1)) - gains
     lowest = np.append(rules.forced[labels], np.zeros(n_rows))
     return {
-        "c": np.append(costs, np.full(n_rows, 2 * _SCALE)),
+        "c": np.append(costs, np.full(n_rows, 2 * rules.scale)),
         "bounds": Bounds(lowest, np.repeat([1, min_labels], [cells.nnz, n_rows])),
         "constraints": [
             LinearConstraint(implications, ub=0),
-            LinearConstraint(sums(numbers, members.row), fewest, 1),
+            LinearConstraint(sums(numbers, members), fewest, 1),
             LinearConstraint(counts, min_labels, max_labels or np.inf),
         ],
     }

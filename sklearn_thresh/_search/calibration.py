@@ -10,6 +10,7 @@ Every constant here is relative to the counts, so the scale of the weights is mo
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 from scipy.special import expit, logit
 
 from .._core.sparse import spread, with_data
@@ -195,4 +196,7 @@ def _smooth_log_odds(positions: Array, weight: Array, true: Array) -> Array:
         log_odds += step / max(np.abs(step).max() / 2, 1)
         if np.abs(step).max() < 0.01:
             break
-    return np.maximum.accumulate(log_odds[::-1])[::-1] - 1e-6 * np.arange(len(log_odds))
+    # Bins that are out of order share their mean, which keeps the overall rate.
+    rates = expit(log_odds.clip(-30, 30))
+    falling = isotonic_regression(rates, weights=weight, increasing=False).x
+    return logit(falling) - 1e-6 * np.arange(len(log_odds))

@@ -1,121 +1,213 @@
-"""Thresholds whose precision or recall target holds on new rows, with a confidence.
+"""Thresholds whose target holds on new rows, with a confidence.
 
-Each cut is put to a one-sided exact binomial test. Entries of one row or group are not
-independent, and weights are uneven, so the test counts an effective number of trials.
-For one label and unweighted rows, that is the plain count.
+Cuts are tested in an order that is fixed beforehand, and the first failure ends it. So
+many tests spend the risk only once: Learn then Test (Angelopoulos et al., 2021).
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betainc
 
+from .._core.decision import cut_by_label
 from .._core.ordering import descending_order, stable_order
-from .._core.sparse import locate, segment_cumsum, segment_ids, with_data
+from .._core.sparse import segment_ids
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from ..metrics import Constrained, RecallAtPrecision
+from ..metrics import Constrained
+from .evidence import Tally, conformal_failures, mean_p_values, pooled_p_values
+from .misses import Miss
+from .placement import just_below
+
+# The search for precision starts anew at up to so many sizes, each 4 times the last.
+_MAX_STARTS = 4
+
+
+class Certificate(NamedTuple):
+    """A threshold for each label, the most labels for a row if any, and what failed."""
+
+    thresholds: Array
+    caps: list[tuple[Array | None, int]]
+    misses: list[Miss]
 
 
 class _Trials(NamedTuple):
-    """Entries by descending value; `units` are their rows or groups."""
+    """The entries of one label, or of all, by descending value."""
 
     values: Array
-    hits: Array
-    weights: Array
-    units: Array
+    tally: Tally
+    test: Callable[..., Array]
+    rate: str
+    risk: float
 
-    def effective_sizes(self) -> Array:
-        """Return for each prefix the number of independent trials that it is worth.
+    def cut(self, target: float, copies: float = 1) -> int | None:
+        """Return how many entries the best certified cut selects, if there is one."""
+        ends = np.flatnonzero(np.diff(self.values, append=-np.inf))
+        if len(ends) == 0 or target == 1:
+            return None
+        p_values = self.test(self.tally, target, copies)[ends]
+        if self.rate == "recall":
+            # Recall only grows as the cut falls, so test from the bottom up.
+            n_passed = _n_leading(p_values[::-1] <= self.risk)
+            return int(ends[-n_passed]) + 1 if n_passed else None
+        starts, risk = [0], self.risk
+        if self.rate == "precision":
+            starts, risk = self._starts(target, copies, ends)
+        passed = p_values <= risk
+        reach = [start + n for start in starts if (n := _n_leading(passed[start:]))]
+        return int(ends[max(reach) - 1]) + 1 if reach else None
 
-        This is Kish's effective number of units, but at most the total weight in units
-        of the heaviest row: the failures that were not drawn may be the heavy ones.
+    def _starts(self, target: float, copies: float, ends: Array) -> tuple[list, float]:
+        """Place the starts by the scores alone, and share the risk among them.
+
+        Restarts keep one early mistake among few rows from ending the search.
         """
-        order = stable_order(self.units)
-        starts = np.flatnonzero(np.diff(self.units[order], prepend=-1))
-        bounds = np.append(starts, len(order))
-        unit_mass = np.empty(len(order))
-        unit_mass[order] = segment_cumsum(self.weights[order], bounds)
-        squares = np.cumsum(self.weights * (2 * unit_mass - self.weights))
-        mass = np.cumsum(self.weights)
-        return mass**2 / np.maximum(squares, mass)
+        at_best = self.test(self.tally.flawless(), target, copies)[ends]
+        sizes = self.tally.total_trials()[ends]
+
+        def from_first(risk: float) -> list[int]:
+            # Before the first start, not even flawless rows would pass.
+            is_enough = np.minimum.accumulate(at_best) <= risk
+            wanted = sizes[is_enough][:1, None] * 4.0 ** np.arange(_MAX_STARTS)
+            return sizes.searchsorted(wanted[wanted <= sizes[-1]]).tolist()
+
+        n_starts = max(len(from_first(self.risk)), 1)
+        return from_first(self.risk / n_starts)[:n_starts], self.risk / n_starts
 
 
-def certified_thresholds(
-    data: TrainingSet, objective: Constrained
-) -> tuple[Array, Array]:
-    """Return thresholds and whether each is certified: one a label, one if pooled."""
+def certified_thresholds(data: TrainingSet, objective: Constrained) -> Certificate:
+    """Certify one threshold for all labels, or under "macro" one for each."""
+    if objective._by_row and data.weight is not None and np.ptp(data.weight):
+        raise ValueError(
+            "A guarantee for each row cannot take sample_weight, as it counts every "
+            "row alike. Leave the weights out, or use average='micro'."
+        )
     data = data.with_known_scores()
-    entries = data.scores.entries
-    if isinstance(objective, RecallAtPrecision):
-        certify, tested, hits = _precision_cut, entries, data.hits
-    else:
-        # Recall is a rate among the true labels, scored or not.
-        found = locate(entries, data.y)
-        values = np.append(entries.data, entries.dtype.type(-np.inf))[found]
-        certify, tested, hits = _recall_cut, with_data(data.y, values), found >= 0
-    rows = segment_ids(tested.indptr)
-    units = rows if data.groups is None else data.groups[rows]
+    parts = _trials(data, objective)
+    targets = np.broadcast_to(objective._level, len(parts))
+    sizes = [part.cut(float(t)) for part, t in zip(parts, targets, strict=True)]
+    is_unmet = np.array([size is None for size in sizes])
+    # The safe side: for recall every label, and otherwise none.
+    safe = -np.inf if objective._rate == "recall" else np.inf
+    pairs = [
+        (safe, -np.inf) if n is None else np.append(part.values, -np.inf)[n - 1 : n + 1]
+        for part, n in zip(parts, sizes, strict=True)
+    ]
+    lowest_in, highest_out = np.array(pairs, dtype=np.float64).T
+    thresholds = np.resize(
+        just_below(lowest_in, highest_out, data.scores), data.n_labels
+    )
+    caps: list[tuple[Array | None, int]] = []
+    if objective._rate == "precision" and objective.average == "micro":
+        # The test saw no row with more labels, and one such row could outweigh many.
+        selection = cut_by_label(data.scores, thresholds).indicator()
+        most = int(np.diff(selection.indptr).max())
+        caps = [(None, most)] if 0 < most < data.n_labels else []
+    advice = ""
+    if is_unmet.any():
+        first = int(is_unmet.argmax())
+        advice = _advice(data, objective, parts, first, float(targets[first]))
+    return Certificate(
+        thresholds, caps, Miss.of(objective, data.labels, is_unmet, advice)
+    )
+
+
+def _trials(data: TrainingSet, objective: Constrained) -> list[_Trials]:
+    entries, hits, rate = data.scores.entries, data.hits, objective._rate
+    rows, everyone = segment_ids(entries.indptr), np.arange(data.n_samples)
+    groups = (
+        everyone
+        if data.groups is None
+        else np.unique(data.groups, return_inverse=True)[1]
+    )
+    units = everyone if objective._by_row else groups
     weight = np.ones(data.n_samples) if data.weight is None else data.weight
     weight = weight / weight.max()
-
-    order = descending_order(tested.data)
-    parts = [order]
-    if objective.average == "macro":
-        order = order[stable_order(tested.indices[order])]
-        sizes = np.bincount(tested.indices, minlength=data.n_labels)
+    # Only these entries change the rate.
+    counted = {"precision": hits | True, "recall": hits, "specificity": ~hits}[rate]
+    order = np.flatnonzero(counted)[descending_order(entries.data[counted])]
+    truth: Any = [data.y, data.unknown]
+    if objective._is_pooled:
+        parts, n_labels = [order], data.n_labels
+        holders = [
+            [each if each is None else segment_ids(each.indptr) for each in truth]
+        ]
+    else:
+        order, n_labels = order[stable_order(entries.indices[order])], 1
+        sizes = np.bincount(entries.indices[order], minlength=data.n_labels)
         parts = np.split(order, np.cumsum(sizes)[:-1])
-    assert objective.confidence is not None
-    targets = np.broadcast_to(objective._target[1], len(parts))
-    risk = 1 - objective.confidence
-    trials = (
-        _Trials(tested.data[part], hits[part], weight[rows[part]], units[part])
-        for part in parts
+        columns = [each if each is None else each.tocsc() for each in truth]
+        holders = [
+            [
+                c if c is None else c.indices[slice(*c.indptr[i : i + 2])]
+                for c in columns
+            ]
+            for i in range(data.n_labels)
+        ]
+
+    def of(part: Array, true_rows: Array, unknown_rows: Array | None) -> _Trials:
+        def by_unit(listed: Array | None) -> Any:
+            if listed is None:
+                return 0
+            return np.bincount(units[listed], weight[listed], units.max() + 1)
+
+        own, amounts, true = units[rows[part]], weight[rows[part]], by_unit(true_rows)
+        if rate == "precision":
+            tally = Tally(own, amounts * hits[part], amounts, 0 * true, 0 * true)
+        elif rate == "recall":
+            tally = Tally(own, amounts, 0 * amounts, 0 * true, true)
+        else:
+            false = n_labels * by_unit(everyone) - true - by_unit(unknown_rows)
+            tally = Tally(own, -amounts, 0 * amounts, false, false)
+        test: Any = pooled_p_values
+        if objective._by_row:
+            # A group's rows are averaged first, and then every group counts alike.
+            n_groups, test = groups.max() + 1, mean_p_values
+            tally = tally.of_rates(groups, n_groups).of_rates(
+                np.arange(n_groups), n_groups
+            )
+        confidence: Any = objective.confidence
+        if confidence == "expected":
+            test, confidence = conformal_failures, 0.5
+        return _Trials(entries.data[part], tally, test, rate, 1 - confidence)
+
+    return [of(part, *each) for part, each in zip(parts, holders, strict=True)]
+
+
+def _n_leading(passed: Array) -> int:
+    return int(np.append(passed, False).argmin())
+
+
+def _advice(
+    data: TrainingSet,
+    objective: Constrained,
+    parts: list[_Trials],
+    place: int,
+    target: float,
+) -> str:
+    """Say what the rows can certify, and how many more the target would take."""
+    trials, low, high = parts[place], 0.0, target
+    for _ in range(8):
+        middle = (low + high) / 2
+        low, high = (low, middle) if trials.cut(middle) is None else (middle, high)
+    n_units, unit = data.n_samples, "rows"
+    if data.groups is not None and len(np.unique(data.groups)) < n_units:
+        alone = _trials(replace(data, groups=None), objective)[place]
+        if alone.cut(target) is not None or len(np.unique(data.groups)) < 10:
+            n_units, unit = len(np.unique(data.groups)), "groups"
+    whose = "" if objective._is_pooled else f" for {data.labels.tolist()[place]!r}"
+    level = np.floor(low * 100) / 100
+    text = f"The {n_units:,} {unit} that test it can certify about {level:g}{whose}."
+    if unit == "groups":
+        text += " The rows of one group count as one trial, however many they are."
+    factors = (
+        k for k in 2 ** np.arange(0.5, 12, 0.5) if trials.cut(target, k) is not None
     )
-    cuts = [certify(each, t, risk) for each, t in zip(trials, targets, strict=True)]
-    thresholds, certified = map(np.array, zip(*cuts, strict=True))
-    return thresholds.astype(np.float64), certified
-
-
-def _precision_cut(trials: _Trials, target: float, risk: float) -> tuple[float, bool]:
-    """Test in a fixed sequence from the top, restarting at a few set places.
-
-    A sequence stops at its first failure, so it spends its share of the risk only once.
-    The restarts keep one early mistake among few rows from ending the search.
-    """
-    values, hits, weights, _ = trials
-    if not hits.any() or target == 1:
-        return np.inf, False
-    ends = np.flatnonzero(np.append(values[1:] < values[:-1], True))
-    precision = (np.cumsum(weights * hits) / np.cumsum(weights))[ends]
-    size = trials.effective_sizes()[ends]
-
-    fewest = np.log(risk) / np.log(target)
-    n_starts = int(np.clip(np.log(size.max() / fewest) / np.log(4), 0, 5)) + 1
-    risk /= n_starts
-    fewest = np.log(risk) / np.log(target)
-    starts = np.searchsorted(
-        np.maximum.accumulate(size), fewest * 4.0 ** np.arange(n_starts)
+    if (factor := next(factors, None)) is None:
+        return f"{text} More {unit} like these would not help, so lower the target."
+    return (
+        f"{text} The target would take roughly {round(factor, 1):g} times as many, or "
+        f"{int(np.ceil(n_units * (factor - 1))):,} more {unit}. Add those, or lower "
+        "the target or the confidence."
     )
-    passed = np.append(_passes(precision, size, target, risk), False)
-    reach = [start + passed[start:].argmin() - 1 for start in starts if passed[start]]
-    return (values[ends[max(reach)]], True) if reach else (np.inf, False)
-
-
-def _recall_cut(trials: _Trials, target: float, risk: float) -> tuple[float, bool]:
-    """Recall only grows as the cut falls, so the first cut that passes is safe."""
-    if not trials.hits.any():
-        return -np.inf, False
-    mass = np.cumsum(trials.weights)
-    size = np.full(len(mass), trials.effective_sizes()[-1])
-    passed = trials.hits & _passes(mass / mass[-1], size, target, risk)
-    return (trials.values[passed.argmax()], True) if passed.any() else (-np.inf, False)
-
-
-def _passes(rates: Array, sizes: Array, target: float, risk: float) -> Array:
-    """Tell which rates are too high for their sizes, if `target` were the truth."""
-    passed = rates > target
-    sizes = sizes[passed]
-    successes = rates[passed].clip(max=1) * sizes
-    passed[passed] = betainc(successes, sizes - successes + 1, target) <= risk
-    return passed

@@ -32,6 +32,8 @@ def best_label_thresholds(
     `pinned` is not NaN, it is the label's threshold, and the others adapt to it.
     """
     limits = min_labels, max_labels
+    if objective._by_row and isinstance(objective, Constrained):
+        return np.full(data.n_labels, best_threshold(data, objective, *limits))
     if objective._is_opaque:
         search = partial(best_label_thresholds, data)
         overall = best_threshold(data, objective, *limits)
@@ -115,6 +117,9 @@ class LabelSearch:
         )
         if (choice == KEEP).any():
             thresholds[choice == KEEP] = self.overall
+        if isinstance(objective, RecallAtPrecision):
+            # No score was sure enough, so a higher one cannot be trusted either.
+            thresholds[(choice != KEEP) & (curves.tp[choice] == 0)] = np.inf
         return thresholds
 
     def _choose_jointly(

@@ -107,3 +107,13 @@ def counts_by_label(data: TrainingSet, selected: Array | None) -> Counts:
             chosen = keep_entries(entries, mask)
             sums += np.bincount(chosen.indices, data.entry_weights(chosen), len(sums))
     return Counts(tp, predicted, data.positives, data.label_totals)
+
+
+def unlisted_rates(data: TrainingSet) -> tuple[Array, Array]:
+    """Return the rate and the number of each label's true cells without a score."""
+    listed = counts_by_label(data, np.ones(data.scores.entries.nnz, dtype=bool))
+    missed = listed.fn.clip(min=0)
+    others = (data.label_totals - listed.predicted).clip(min=0)
+    # Each label starts with half a true row, at the rate of all labels.
+    usual = (missed.sum() + 0.5) / (others.sum() + 50)
+    return ((missed + 0.5) / (others + 0.5 / usual)).clip(max=0.5), missed

@@ -15,7 +15,7 @@ from .._core.ordering import descending_order
 from .._core.sparse import BLOCK_ENTRIES, segment_blocks, segment_cumsum, segment_ids
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from ..metrics import Counts, Objective
+from ..metrics import Constrained, Counts, Objective, RecallAtPrecision, ratio
 from .grid import sweep_grid
 from .placement import place_between
 from .pool import Pool
@@ -45,6 +45,9 @@ def best_threshold(
     """Return the best single threshold for all labels, under the row limits."""
     limits = settled_by_limits(data.scores.entries, min_labels, max_labels)
     cut = best_cut(Pool.of(data, *limits), objective)
+    if cut.lowest_in == np.inf and isinstance(objective, RecallAtPrecision):
+        # No score was sure enough, so a higher one cannot be trusted either.
+        return np.inf
     return float(place_between(cut.lowest_in, cut.highest_out, data.scores))
 
 
@@ -52,7 +55,7 @@ def threshold_curve(data: TrainingSet, objective: Objective) -> tuple[Array, Arr
     """Return the true labels' distinct scores, ascending, and the objective at each."""
     pool = Pool.of(data)
     if objective._is_opaque:
-        cuts, values = sweep_grid(pool, objective)
+        cuts, values = _sweep_opaque(pool, objective)
     else:
         cuts, values = _sweep(pool, objective, *_terms(pool, objective))
     return cuts[:0:-1], values[:0:-1]
@@ -61,7 +64,7 @@ def threshold_curve(data: TrainingSet, objective: Objective) -> tuple[Array, Arr
 def best_cut(pool: Pool, objective: Objective) -> Cut:
     """Return the best cut of a pool; among equals, the one that selects least."""
     if objective._is_opaque:
-        cuts, values = sweep_grid(pool, objective)
+        cuts, values = _sweep_opaque(pool, objective)
         cut = float(cuts[values.argmax()])
         return Cut(cut, _highest_below(pool.entries.data, cut), values.max())
     settled, shares = _terms(pool, objective)
@@ -82,6 +85,32 @@ def best_cut(pool: Pool, objective: Objective) -> Cut:
     if best == 0 or highest_out == -np.inf:
         highest_out = _highest_below(pool.entries.data, cuts[best])
     return Cut(float(cuts[best]), highest_out, float(values[best]))
+
+
+def _sweep_opaque(pool: Pool, objective: Objective) -> tuple[Array, Array]:
+    """Do as `_sweep` for an objective that is no sum of terms."""
+    if not isinstance(objective, Constrained):
+        return sweep_grid(pool, objective)
+    # A target over rows is made of four such sums.
+    sums = [
+        _sweep(pool, term, *_terms(pool, term))
+        for term in (_RowTerm(objective, i, j) for i in (0, 1) for j in (0, 1))
+    ]
+    totals = np.reshape([values for _, values in sums], (2, 2, -1))
+    return sums[0][0], objective._of_totals(np.where(totals > TOLERANCE, totals, 0))
+
+
+class _RowTerm(Objective):
+    """One of a target's two rates in a row, or whether the row has that rate."""
+
+    average = "samples"
+
+    def __init__(self, target: Constrained, rate: int, counts_rows: int) -> None:
+        self.target, self.rate, self.counts_rows = target, rate, counts_rows
+
+    def _value(self, counts: Counts, labels: Array | slice = slice(None)) -> Array:
+        good, trials = self.target._fractions(counts)[self.rate]
+        return 1.0 * (trials > 0) if self.counts_rows else ratio(good, trials)
 
 
 def _highest_below(values: Array, bound: float) -> float:

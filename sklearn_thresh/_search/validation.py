@@ -6,6 +6,7 @@ takes milliseconds, and by a hash, so that `CSCut` needs no seed.
 
 import numpy as np
 
+from .._core.training import TrainingSet
 from .._core.typing import Array
 from .bins import row_hashes
 from .calibration import Calibration
@@ -29,6 +30,7 @@ def choose_shrinkage(pool: Pool, model: Calibration) -> float:
     folds = [fold for fold in _folds(pool, labels) if fold[0].true.any()]
     models = [model.of_labels(labels)] * len(folds)
 
+    # From 16 times an average label's true rows, down by a factor of 4 each time.
     candidates = 16 * pool.by_label.true.sum() / len(scored) / 4.0 ** np.arange(12)
     best, lowest_loss = candidates[0], np.inf
     for shrinkage in candidates:
@@ -42,6 +44,12 @@ def choose_shrinkage(pool: Pool, model: Calibration) -> float:
     return float(best)
 
 
+def fold_numbers(data: TrainingSet) -> Array:
+    """Return each row's fold, which depends on no seed and keeps groups whole."""
+    units = row_hashes(data.scores.entries) if data.groups is None else data.groups
+    return (units % N_FOLDS).astype(np.uint8)
+
+
 def _folds(pool: Pool, labels: Array) -> list[tuple[Histogram, Histogram]]:
     """Split the rows, and return each fold's (train, test) counts for some labels."""
     data, entries = pool.data, pool.entries
@@ -53,8 +61,7 @@ def _folds(pool: Pool, labels: Array) -> list[tuple[Histogram, Histogram]]:
 
     per_row = np.diff(kept.searchsorted(entries.indptr))
     weights = None if data.weight is None else np.repeat(data.weight, per_row)
-    units = row_hashes(data.scores.entries) if data.groups is None else data.groups
-    folds = np.repeat((units % N_FOLDS).astype(np.uint8), per_row)
+    folds = np.repeat(fold_numbers(data), per_row)
 
     def count(mask: Array) -> Histogram:
         at, shape = np.flatnonzero(mask), (len(labels), len(pool.bins.floors))

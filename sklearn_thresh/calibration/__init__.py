@@ -1,7 +1,6 @@
 """Transformers from scores to calibrated probabilities."""
 
-from ._attribution import contributions, similar_rows
-from ._context import ContextCalibrator, OutOfFold
+from ._context import ContextCalibrator
 from ._curve import ScoreCalibrator
 from ._held_out import held_out_probabilities
 from ._upgrade import calibrator_from_version_1

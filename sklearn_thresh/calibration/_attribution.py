@@ -2,13 +2,13 @@
 
 from itertools import product
 from math import comb
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from .._core.scores import Scores
 from .._core.typing import Array
-from ._context import ContextCalibrator
 from ._network import Network
 from ._training import BLOCKS, weigh
 
@@ -16,7 +16,7 @@ _TITLES = {"first stage": "rest of the row", "neighbors": "similar rows"}
 
 
 def contributions(
-    calibrator: ContextCalibrator, scores: Scores
+    calibrator: Any, scores: Scores
 ) -> tuple[sp.csr_array, dict[str, Array]]:
     """Return the candidates, and terms that add up to the log-odds of each.
 
@@ -67,9 +67,7 @@ def contributions(
     }
 
 
-def similar_rows(
-    calibrator: ContextCalibrator, scores: Scores
-) -> tuple[Array, sp.csr_array]:
+def similar_rows(calibrator: Any, scores: Scores) -> tuple[Array, sp.csr_array]:
     """Return the training rows most like the first of `scores`, and their labels."""
     state = calibrator.blocks_.get("neighbors", {})
     if state.get("positions") is None:

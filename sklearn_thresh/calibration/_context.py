@@ -2,7 +2,7 @@
 
 from functools import reduce
 from time import perf_counter
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,7 +16,8 @@ from .._core.threads import map_threads
 from .._core.training import TrainingSet
 from .._core.typing import Array, Seed
 from ..metrics import ratio
-from ._base import BaseCalibrator
+from ._attribution import contributions, similar_rows
+from ._base import BaseCalibrator, OutOfFold
 from ._blend import fit_blend
 from ._candidates import Candidates, to_probabilities
 from ._network import Network
@@ -26,17 +27,6 @@ from ._training import BLOCKS, CHUNK_ROWS, Chunk, Model, Trainer
 _MANY_GROUPS, _SOME_GROUPS, _CLEAR_ERROR = 1000, 100, 0.1
 # With more candidates, the networks gain nothing from the rows of that fold.
 _ENOUGH_CANDIDATES = 1_500_000
-
-
-class OutOfFold(NamedTuple):
-    """Probabilities for some training rows, from evidence without their own labels.
-
-    `tested` lists the folds whose rows took no part in any step of their model.
-    """
-
-    rows: Array
-    probabilities: sp.csr_array
-    tested: list[Array]
 
 
 class ContextCalibrator(BaseCalibrator):
@@ -63,10 +53,10 @@ class ContextCalibrator(BaseCalibrator):
         How many of each row's highest scores get a probability, for each scorer. "auto"
         is 100, or five times the mean number of true labels if that is more.
     n_proposals : int, default=20
-        The most other labels that similar training rows may add to those. With 0, a
-        label that was not scored is never given a probability.
-    n_neighbors : int, default=64
-        How many similar training rows vote. With 0, the model holds no training rows.
+        With neighbours, the most labels without a score that they may add to those.
+    n_neighbors : int, default=0
+        How many similar training rows vote. Above 0, **the model holds the top scores
+        and the labels of up to 50,000 training rows**, and cannot be exported to ONNX.
     verbose : int, default=0
         Above 0, print each step as it ends.
     random_state : int, RandomState or None, default=None
@@ -77,8 +67,7 @@ class ContextCalibrator(BaseCalibrator):
     blend_ : dict of float
         The weight of each step's log-odds. They sum to 1.
     blocks_ : dict of dict
-        The tables and constants of each block of evidence. Unless `n_neighbors` is 0,
-        they include the top scores and the labels of up to 50,000 training rows.
+        The tables and constants of each block of evidence.
     learner_ : dict
         The second network. Its "inputs" are the names of the columns that it reads.
 
@@ -98,13 +87,13 @@ class ContextCalibrator(BaseCalibrator):
 
     Examples
     --------
-    The last label is never scored, but it comes with the first:
+    The last label is never scored, but similar rows show that it comes with the first:
 
     >>> import numpy as np
     >>> from sklearn_thresh.calibration import ContextCalibrator
     >>> y = np.tile([[1, 0, 1], [0, 1, 0]], (100, 1))
     >>> scores = np.tile([[0.4, 0.1, 0], [0.2, 0.3, 0]], (100, 1))
-    >>> calibrator = ContextCalibrator(random_state=0).fit(scores, y)
+    >>> calibrator = ContextCalibrator(n_neighbors=64, random_state=0).fit(scores, y)
     >>> calibrator.transform(scores[:2]).round()
     array([[1., 0., 1.],
            [0., 1., 0.]], dtype=float32)
@@ -115,7 +104,7 @@ class ContextCalibrator(BaseCalibrator):
         *,
         top_k: int | str = "auto",
         n_proposals: int = 20,
-        n_neighbors: int = 64,
+        n_neighbors: int = 0,
         verbose: int = 0,
         random_state: Seed = None,
     ) -> None:
@@ -135,8 +124,15 @@ class ContextCalibrator(BaseCalibrator):
         self._cross_fit(data)
         return self
 
-    def _fit_out_of_fold(self, data: TrainingSet) -> sp.csr_array:
-        return self._cross_fit(data, all_rows=True).probabilities
+    @property
+    def _depth(self) -> float:
+        return self.blocks_["first stage"]["top_k"]
+
+    def _contributions(self, scores: Scores) -> tuple[sp.csr_array, dict[str, Array]]:
+        return contributions(self, scores)
+
+    def _similar_rows(self, row: Scores) -> tuple[Array, sp.csr_array]:
+        return similar_rows(self, row)
 
     def _cross_fit(
         self, data: TrainingSet, n_folds: int | None = None, *, all_rows: bool = False

@@ -12,10 +12,10 @@ from .._core.params import check_number
 from .._core.scores import Scores
 from .._core.sparse import with_data
 from .._core.training import TrainingSet
-from .._core.typing import Seed
+from .._core.typing import Array, Seed
 from .._search import Calibration, Pool, bin_log_odds, choose_shrinkage, common_curve
 from ..model_selection import make_folds, map_folds, with_inferred_groups
-from ._base import BaseCalibrator
+from ._base import BaseCalibrator, OutOfFold
 from ._combination import Combination
 
 
@@ -101,19 +101,29 @@ class ScoreCalibrator(BaseCalibrator):
         self.offsets_, self.slopes_ = fitted.relative_to(shared)
         return self
 
-    def _fit_out_of_fold(self, data: TrainingSet) -> sp.csr_array:
+    def _cross_fit(
+        self, data: TrainingSet, n_folds: int | None = None, *, all_rows: bool = False
+    ) -> OutOfFold:
         self._fit_checked(data := with_inferred_groups(data))
-        folds = make_folds(5, data.y, data.groups, self.random_state)
+        everything = np.arange(data.n_samples)
+        folds = make_folds(n_folds or 5, data.y, data.groups, self.random_state)
         if not folds:
-            return self._probabilities(data.scores)
+            return OutOfFold(everything, self._probabilities(data.scores), [everything])
         blank = clone(self).set_params(shrinkage=self.shrinkage_)
 
         def predict(train: Any, test: Any) -> sp.csr_array:
             model = clone(blank)._fit_checked(data.take(train))
             return model._probabilities(data.scores.take(test))
 
-        rows = np.concatenate([test for _, test in folds])
-        return stack_rows(map_folds(predict, folds))[rows.argsort()]
+        tested = [test for _, test in folds]
+        found = stack_rows(map_folds(predict, folds))[np.concatenate(tested).argsort()]
+        return OutOfFold(everything, found, tested)
+
+    def _contributions(self, scores: Scores) -> tuple[sp.csr_array, dict[str, Array]]:
+        entries = self._combined(scores).entries
+        common = np.interp(entries.data, self.knots_, self.log_odds_)
+        own = self.offsets_[entries.indices] + self.slopes_[entries.indices] * common
+        return entries, {"score": common, "label statistics": own - common}
 
     def _probabilities(self, scores: Scores) -> sp.csr_array:
         blocks = []

@@ -73,7 +73,7 @@ _ALL_COLUMNS = [
 
 def calibrator_from_version_1(model: dict[str, Any], cut: Any) -> ContextCalibrator:
     """Return a calibrator with the probabilities of a `cut` that held this `model`."""
-    names = "top_k", "n_proposals", "random_state"
+    names = "top_k", "n_proposals", "n_neighbors", "random_state"
     calibrator = ContextCalibrator(**{name: getattr(cut, name) for name in names})
     for name in "classes_", "signed_", "n_features_in_", "feature_names_in_":
         if hasattr(cut, name):

@@ -63,7 +63,7 @@ def load_model(args: Namespace) -> tuple[BaseThresholder, Columns]:
         problem = f"it needs the scores of {n_scorers} model(s); got {n_files} files."
         raise file_error(args.model, problem)
     width = model.n_features_in_ // n_files
-    known = model._known_names(of_scores=n_files == 1)
+    known = model._input.score_names if n_files == 1 else model._input.label_names
     names = None if known is None else [clean_name(name) for name in known]
     if names is None and (path := args.reading[None].get("label_names")):
         names = read_names(path, args.reading[None].get("encoding", "utf-8-sig"))

@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from .._core.scores import check_scores
 from .._core.targets import check_truth
+from .._core.training import TrainingSet
 from .._core.truth import Truth
 from ..metrics import (
     Metric,
@@ -34,16 +35,14 @@ def run(args: Namespace) -> None:
         selections = {"metrics": dataset.X}
     else:
         model, columns = load_model(args)
-        metric = metric if args.metric else model._reported_metric
+        metric = metric if args.metric else model._description.metric
         dataset = read_labelled(args, columns=columns)
         predicted = sp.csr_array(model.predict(as_input(dataset.parts)))
         first = check_scores(
             dataset.X, signed=None if args.scores[1:] else model.signed_
         )
-        selections = {
-            "metrics": predicted,
-            "untuned": untuned_cut(first, predicted.shape[1]),
-        }
+        rows = TrainingSet(first, **vars(check_truth(dataset.y)))
+        selections = {"metrics": predicted, "untuned": untuned_cut(rows)}
     truth = paired_truth(check_truth(dataset.y), selections["metrics"], dataset.weights)
     measured = {
         k: _measure(truth, v, metric, args.zero_division) for k, v in selections.items()

@@ -11,7 +11,7 @@ from ..calibration import ContextCalibrator
 from ..cuts import CSCut
 from ..datasets import file_error, read_lines
 from ..io import TABLE_SUFFIXES, export_thresholds, save_thresholder
-from ..meta import RuleThresholder, TriageThresholder, deciding_model
+from ..meta import RuleThresholder, TriageThresholder
 from ._compare import print_comparison
 from ._console import print_json, records
 from ._data import fit_arguments, progress, read_labelled
@@ -40,7 +40,9 @@ def run(args: Namespace) -> None:
     model.fit(X, y, dataset.weights, dataset.groups)
     result = {
         "output": args.output,
-        "thresholder": " ".join(repr(deciding_model(model)).split()),
+        "thresholder": " ".join(
+            repr(getattr(model, "best_thresholder_", model)).split()
+        ),
         "n_rows": n_rows,
         "n_labels": n_labels,
         "metric": str(model.metric),
@@ -71,7 +73,7 @@ def run(args: Namespace) -> None:
     if n_held := result["holds_training_rows"]:
         print(
             f"The file holds the labels and top scores of {n_held:,} training rows. To "
-            "keep none, use -s ContextCut:n_neighbors=0."
+            "keep none, leave n_neighbors at 0."
         )
     if "reviews_per_row" in result:
         print(f"A row leaves {result['reviews_per_row']:.2f} labels for review.")

@@ -24,7 +24,6 @@ from ..datasets._tables import (
     read_whole,
 )
 from ..io import atomic_write
-from ..meta import TriageThresholder, estimate
 from ._data import (
     as_input,
     load_model,
@@ -45,7 +44,7 @@ def run(args: Namespace) -> None:
     model, columns = load_model(args)
     sources = score_sources(args, columns)
     form = _choose_form(args, columns)
-    if model._needs_whole_batch or len(sources) > 1:
+    if model._description.needs_whole_batch or len(sources) > 1:
         first = read_dataset(sources[0], None, columns, sources[1:])
         blocks: Iterator[Dataset] = iter(())
     else:
@@ -65,12 +64,14 @@ def run(args: Namespace) -> None:
         for block in chain([first], blocks):
             X = as_input(block.parts)
             to_review = None
-            if isinstance(model, TriageThresholder):
+            if hasattr(model, "triage"):
                 selection, to_review = map(sp.csr_array, model.triage(X))
             else:
                 selection = sp.csr_array(model.predict(X))
             believed = (
-                estimate(model, model._align_scores(X)) if args.probabilities else None
+                model._description.estimate(model._input.align(X))
+                if args.probabilities
+                else None
             )
             yield Predictions(block.ids, selection, to_review, believed)
             n_rows += selection.shape[0]

@@ -65,7 +65,7 @@ def explain(args: Namespace) -> None:
 def monitor(args: Namespace) -> int:
     """Estimate the score, and look for drift."""
     model, X, _ = _read(args)
-    metric = make_metric(args.metric) if args.metric else model._reported_metric
+    metric = make_metric(args.metric) if args.metric else model._description.metric
     report = inspection.drift_report(model, X)
     found = inspection.estimate_score(model, X, metric=metric)
     order = np.argsort(report.labels["p_value"], kind="stable")

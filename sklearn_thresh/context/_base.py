@@ -1,36 +1,34 @@
 """A context calibrator and a decision as one thresholder."""
 
-from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-import scipy.sparse as sp
+from sklearn.base import clone
 
-from .._core.decision import Decision
-from .._core.output import check_dense_size, format_output
-from .._core.params import make_rng
-from .._core.reference import Estimate
-from .._core.scores import Scores
-from .._core.sparse import segment_ids
 from .._core.training import TrainingSet
-from .._core.typing import MatrixLike, Seed
-from ..calibration import ContextCalibrator, OutOfFold, calibrator_from_version_1
-from ..cuts import BaseBayesCut
-from ..metrics import Metric, Objective, needs_certificate
-from ..model_selection import holdout_split
+from .._core.typing import Array, Seed
+from .._description import Description, describe, with_certified_labels
+from ..base import BaseThresholder
+from ..calibration import ContextCalibrator, calibrator_from_version_1
+from ..cuts import BayesCut
+from ..metrics import Metric, Objective, needs_certificate, split_certified
 
-_CERTIFYING_SHARE = 0.4
+# A high recall reaches far down each row, so up to so many labels are candidates.
+_DEEPEST = 1000
+_DECISION_PARAMS = "metric", "min_labels", "max_labels", "sparse_output"
 
 
-class BaseContextCut(BaseBayesCut):
-    """Calibrates the scores, and hands the probabilities to the decision."""
+class BaseContextCut(BaseThresholder):
+    """Holds a calibrator, and a decision on its probabilities."""
+
+    _reads_unknown = _takes_parts = _sees_to_targets = True
 
     def __init__(
         self,
         *,
         top_k: int | str = "auto",
         n_proposals: int = 20,
-        n_neighbors: int = 64,
+        n_neighbors: int = 0,
         metric: Metric = "f1_micro_macro",
         min_labels: int = 0,
         max_labels: int | None = None,
@@ -48,100 +46,90 @@ class BaseContextCut(BaseBayesCut):
         self.verbose = verbose
         self.random_state = random_state
 
-    def predict_proba(self, X: MatrixLike) -> MatrixLike:
-        """Estimate the probability of each label.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            Scores.
-
-        Returns
-        -------
-        {ndarray, sparse matrix} of shape (n_samples, n_labels)
-            float32, and sparse if predictions are. A sparse result holds each row's
-            candidates; a dense one gives the other labels their `background_`.
-        """
-        scores = self._check_scores(X)
-        if self.sparse_output_:
-            return format_output(self._calibrate(scores).entries, sparse=True)
-        advice = "Set sparse_output=True, or pass fewer rows at a time."
-        check_dense_size((scores.shape[0], len(self.classes_)), 4, advice)
-        found = self._calibrate(scores).entries
-        result = np.tile(self.background_.astype(np.float32), (scores.shape[0], 1))
-        result[segment_ids(found.indptr), found.indices] = found.data
-        return result
+    @property
+    def thresholds_(self) -> Array:
+        """The probability from which each label is predicted."""
+        thresholds = self.decision_.thresholds_
+        if not hasattr(self, "certified_"):
+            return thresholds
+        return np.where(self.is_certified_, self.certified_.thresholds_, thresholds)
 
     @property
-    def model_(self) -> dict[str, Any]:
-        """The fitted attributes of `calibrator_`."""
-        return {k: v for k, v in vars(self.calibrator_).items() if k.endswith("_")}
+    def background_(self) -> Array:
+        """The probability of each label in a row where it is not a candidate."""
+        return self.decision_.background_
 
     @property
     def _takes_several_scorers(self) -> bool:
         return True
 
+    @property
+    def _honours_confidence(self) -> bool:
+        return True
+
+    def _will_offer(self, method: str) -> bool:
+        return method == "predict_proba"
+
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
-        self._fit_stages(data, objective)
+        calibrator, decision = self._new_stages(data, objective)
+        misses = []
+        if parts := split_certified(objective):
+            # Only the certified labels need a calibrator that leaves rows out.
+            certified, objective, self.is_certified_ = parts
+            self.certified_ = (
+                clone(self).set_params(metric=certified)._fit_checked(data)
+            )
+            misses = self.certified_._misses
+            decision.set_params(metric=clone(objective))
+        held_out = calibrator._calibrate_for(
+            data, certifies=needs_certificate(objective)
+        )
+        self._keep(calibrator, decision._fit_checked(held_out.data))
+        if parts:
+            self._note(misses + decision._misses)
 
-    def _fit_and_calibrate(self, data: TrainingSet) -> TrainingSet:
-        """Fit, and return the held-out probabilities, for another decision to use."""
-        objective = self._check_common_params(data.n_labels)
-        self._remember_input(data)
-        self.scaling_ = None
-        calibrated = self._fit_stages(data, objective)
-        self._note_target(calibrated, self._cut)
-        return replace(calibrated, score_names=None)
-
-    def _cut(self, probabilities: Scores) -> sp.csr_array:
-        """Return the labels for scores that are calibrated already."""
-        decision = super()._decide(probabilities)
-        return decision.limited(self.min_labels, self.max_labels).indicator()
-
-    def _fit_stages(self, data: TrainingSet, objective: Objective) -> TrainingSet:
-        if needs_certificate(objective):
-            return self._fit_certified(data, objective)
-        return self._cross_fit(data, objective)[0]
-
-    def _cross_fit(
-        self, data: TrainingSet, objective: Objective, n_folds: int | None = None
-    ) -> tuple[TrainingSet, OutOfFold]:
-        """Fit both stages; return the rows that the decision learned from, too."""
-        self.calibrator_ = self._make_calibrator(data)
-        found = self.calibrator_._cross_fit(data, n_folds)
-        if len(found.rows) < data.n_samples:
-            data = data.take(found.rows)
-        data = data.with_scores(Scores.of_entries(found.probabilities))
-        super()._fit(data, objective)
-        return data, found
-
-    def _fit_certified(self, data: TrainingSet, objective: Objective) -> TrainingSet:
-        """A guarantee needs rows that nothing was fitted on."""
-        seed = int(make_rng(self.random_state).integers(2**31))
-        train, valid = holdout_split(data.y, _CERTIFYING_SHARE, data.groups, seed)
-        if len(valid) == 0:
-            raise ValueError("A confidence level needs rows from at least two groups.")
-        self.calibrator_ = self._make_calibrator(data)._fit_checked(data.take(train))
-        held_out = data.take(valid)
-        held_out = held_out.with_scores(self._calibrate(held_out.scores))
-        super()._fit(held_out, objective)
-        return held_out
-
-    def _make_calibrator(self, data: TrainingSet) -> ContextCalibrator:
+    def _new_stages(
+        self, data: TrainingSet, objective: Objective
+    ) -> tuple[ContextCalibrator, BayesCut]:
         names = "top_k", "n_proposals", "n_neighbors", "verbose", "random_state"
         calibrator = ContextCalibrator(**{name: getattr(self, name) for name in names})
-        if calibrator._n_candidates(data) < self.min_labels:
-            calibrator.set_params(top_k=self.min_labels)
-        return calibrator
+        needed = self.min_labels
+        if self.top_k == "auto" and any(
+            t._rate == "recall" for _, t in objective._targets()
+        ):
+            needed = min(data.n_labels, _DEEPEST)
+        if calibrator._n_candidates(data) < needed:
+            calibrator.set_params(top_k=needed)
+        return calibrator, self._new_decision()
 
-    def _calibrate(self, scores: Scores) -> Scores:
-        return Scores.of_entries(self.calibrator_._probabilities(scores))
+    def _new_decision(self) -> BayesCut:
+        return BayesCut(**{name: getattr(self, name) for name in _DECISION_PARAMS})
 
-    def _estimate(self, scores: Scores) -> Estimate:
-        return super()._estimate(self._calibrate(scores))
+    def _keep(self, calibrator: ContextCalibrator, decision: BayesCut) -> Self:
+        self.calibrator_, self.decision_ = calibrator, decision
+        self._note_as(decision)
+        return self
 
-    def _decide(self, scores: Scores) -> Decision:
-        return super()._decide(self._calibrate(scores))
+    def _describe(self) -> Description:
+        decision = describe(self.decision_).after(self.calibrator_)
+        return with_certified_labels(
+            self._made_of(decision.reader, decision.rule), self
+        )
 
     def _upgrade(self, version: int) -> None:
-        self.calibrator_ = calibrator_from_version_1(self.__dict__.pop("model_"), self)
+        super()._upgrade(version)
+        state: dict[str, Any] = vars(self)
+        if version < 2:
+            self.n_neighbors = 64
+            self.calibrator_ = calibrator_from_version_1(state.pop("model_"), self)
+        # The decision's attributes were this estimator's own.
+        self.decision_ = self._new_decision()
+        moved = {"thresholds_", "background_", "empty_odds_"} & set(state)
+        vars(self.decision_).update(
+            {name: state.pop(name) for name in moved},
+            classes_=self.classes_,
+            n_features_in_=len(self.classes_),
+            signed_=False,
+            scaling_=None,
+            sparse_output_=self.sparse_output_,
+        )

@@ -1,11 +1,12 @@
 """The selection with the best expected metric over a whole batch."""
 
 import numpy as np
+import scipy.sparse as sp
 
-from .._core.decision import Decision
-from .._core.scores import Scores
 from .._core.training import TrainingSet
+from .._core.typing import Array
 from .._decision import best_batch_selection
+from .._description import MIN_BATCH, MIN_STORED_BATCH, Batch, Description
 from ..cuts import has_expectation
 from ..metrics import Objective, check_metric
 from ._base import BaseContextCut
@@ -19,8 +20,8 @@ class BatchCut(BaseContextCut):
     the label has a sure hit. That pays most for macro averages.
 
     A row's labels depend on the other rows passed to `predict`, so pass all the rows
-    that will be measured together, and never one at a time. Metrics averaged over
-    rows, and precision or recall targets, are decided as in :class:`ContextCut`.
+    that will be measured together. Fewer than 50 rows, metrics averaged over rows, and
+    targets are decided as in :class:`ContextCut`.
 
     Parameters
     ----------
@@ -28,10 +29,11 @@ class BatchCut(BaseContextCut):
         How many of each row's highest scores are candidates, for each scorer. "auto" is
         100, or five times the mean number of true labels if that is more.
     n_proposals : int, default=20
-        The most other labels that similar training rows may add as candidates. With
-        0, a label that was not scored is never predicted.
-    n_neighbors : int, default=64
-        How many similar training rows vote. With 0, the model holds no training rows.
+        With neighbours, the most labels without a score that they may add as
+        candidates.
+    n_neighbors : int, default=0
+        How many similar training rows vote. Above 0, **the model holds the top scores
+        and the labels of up to 50,000 training rows**, and cannot be exported to ONNX.
     metric : str, objective or callable, default="f1_micro_macro"
         What the decision maximises and `score` reports; see :ref:`metrics`.
     min_labels : int, default=0
@@ -50,10 +52,7 @@ class BatchCut(BaseContextCut):
     background_ : ndarray of shape (n_labels,)
         The probability of a label in a row where it is not a candidate.
     calibrator_ : ContextCalibrator
-        Unless `n_neighbors` is 0, it holds the top scores and the labels of up to
-        50,000 training rows.
-    model_ : dict
-        The fitted attributes of `calibrator_`.
+    decision_ : BayesCut
 
     See Also
     --------
@@ -74,27 +73,31 @@ class BatchCut(BaseContextCut):
     (100, 40)
     """
 
-    @property
-    def _needs_whole_batch(self) -> bool:
-        return True
+    min_batch_: int | None
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         super()._fit(data, objective)
-        self.uses_batch_ = _uses_batch(objective)
+        self.uses_batch_, self.min_batch_ = _uses_batch(objective), MIN_BATCH
 
     def _upgrade(self, version: int) -> None:
         super()._upgrade(version)
-        self.uses_batch_ = _uses_batch(check_metric(self.metric, len(self.classes_)))
+        if version < 2:
+            self.uses_batch_ = _uses_batch(check_metric(self.metric, self.classes_))
+        self.min_batch_ = None
 
-    def _decide(self, scores: Scores) -> Decision:
+    def _describe(self) -> Description:
+        model = super()._describe()
         if not self.uses_batch_:
-            return super()._decide(scores)
-        entries = self._calibrate(scores).entries
+            return model
+        if self.min_batch_ is None:
+            return model._replace(rule=Batch(self._best, MIN_STORED_BATCH, None))
+        return model._replace(rule=Batch(self._best, self.min_batch_, model.rule))
+
+    def _best(self, entries: sp.csr_array) -> Array:
         n_rows, n_labels = entries.shape
         n_others = n_rows - np.bincount(entries.indices, minlength=n_labels)
-        objective = check_metric(self.metric, n_labels)
-        selected = best_batch_selection(entries, self.background_ * n_others, objective)
-        return Decision(entries, selected)
+        objective = check_metric(self.metric, self.classes_)
+        return best_batch_selection(entries, self.background_ * n_others, objective)
 
 
 def _uses_batch(objective: Objective) -> bool:

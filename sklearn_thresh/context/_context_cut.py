@@ -1,14 +1,9 @@
 """Calibrated probabilities from a row's context, cut to suit the metric."""
 
-from dataclasses import replace
-from time import perf_counter
-
-import numpy as np
+from typing import Any, Self
 
 from .._core.training import TrainingSet
-from .._core.typing import Array
-from ..cuts import BayesCut
-from ..model_selection import Fold, Trial, run_trials
+from ..metrics import split_certified
 from ._base import BaseContextCut
 
 
@@ -31,10 +26,11 @@ class ContextCut(BaseContextCut):
         How many of each row's highest scores are candidates, for each scorer. "auto" is
         100, or five times the mean number of true labels if that is more.
     n_proposals : int, default=20
-        The most other labels that similar training rows may add as candidates. With
-        0, a label that was not scored is never predicted.
-    n_neighbors : int, default=64
-        How many similar training rows vote. With 0, the model holds no training rows.
+        With neighbours, the most labels without a score that they may add as
+        candidates.
+    n_neighbors : int, default=0
+        How many similar training rows vote. Above 0, **the model holds the top scores
+        and the labels of up to 50,000 training rows**, and cannot be exported to ONNX.
     metric : str, objective or callable, default="f1_micro_macro"
         What the decision maximises and `score` reports; see :ref:`metrics`.
     min_labels : int, default=0
@@ -56,10 +52,7 @@ class ContextCut(BaseContextCut):
     background_ : ndarray of shape (n_labels,)
         The probability of a label in a row where it is not a candidate.
     calibrator_ : ContextCalibrator
-        Unless `n_neighbors` is 0, it holds the top scores and the labels of up to
-        50,000 training rows.
-    model_ : dict
-        The fitted attributes of `calibrator_`.
+    decision_ : BayesCut
 
     See Also
     --------
@@ -68,43 +61,29 @@ class ContextCut(BaseContextCut):
 
     Examples
     --------
-    The last label is never scored, but it comes with the first:
+    The last label is never scored, but similar rows show that it comes with the first:
 
     >>> import numpy as np
     >>> from sklearn_thresh import ContextCut
     >>> y = np.tile([[1, 0, 1], [0, 1, 0]], (50, 1))
     >>> scores = np.tile([[0.4, 0.1, 0], [0.2, 0.3, 0]], (50, 1))
-    >>> ContextCut(random_state=0).fit(scores, y).predict(scores[:2]).tolist()
+    >>> cut = ContextCut(n_neighbors=64, random_state=0)
+    >>> cut.fit(scores, y).predict(scores[:2]).tolist()
     [[1, 0, 1], [0, 1, 0]]
     """
 
     # It leaves the plain score only on evidence, so a comparison need not ask for more.
     _is_cautious = True
 
-    def _fit_and_test(
-        self, data: TrainingSet, n_folds: int
-    ) -> tuple[Array, list[Fold], list[Trial]]:
-        """Fit, and return the trials on held-out folds that a fit makes anyway.
+    def _stages(self, data: TrainingSet) -> tuple[Any, Any] | None:
+        """Return the unfitted calibrator and decision, if they are the whole fit."""
+        objective = self._check_common_params(data.labels)
+        cls = type(self)
+        is_plain = cls._fit is ContextCut._fit and cls._decide is ContextCut._decide
+        if not is_plain or split_certified(objective):
+            return None
+        return self._new_stages(data, objective)
 
-        The folds are of the rows that it sampled, whose indices come first.
-        """
-        objective = self._check_common_params(data.n_labels)
-        self._remember_input(data)
-        self.scaling_, started = None, perf_counter()
-        calibrated, found = self._cross_fit(data, objective, n_folds)
-        seconds = (perf_counter() - started) / (len(found.tested) + 1)
-        is_tested = (np.isin(found.rows, rows) for rows in found.tested)
-        folds = [
-            (np.flatnonzero(~each | each.all()), np.flatnonzero(each))
-            for each in is_tested
-        ]
-        names = "metric", "min_labels", "max_labels"
-        decision = BayesCut(**{name: getattr(self, name) for name in names})
-        trials = run_trials(
-            [decision], replace(calibrated, score_names=None), folds, None
-        )
-        return (
-            found.rows,
-            folds,
-            [each._replace(fit_time=seconds) for (each,) in trials],
-        )
+    def _from_stages(self, calibrator: Any, decision: Any, data: TrainingSet) -> Self:
+        self._start_fit(data)
+        return self._keep(calibrator, decision)

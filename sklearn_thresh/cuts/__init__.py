@@ -1,6 +1,6 @@
 """Thresholders that need no neural network."""
 
-from ._bayes import BaseBayesCut, BayesCut, has_expectation
+from ._bayes import BayesCut, has_expectation
 from ._cscut import CSCut
 from ._dscut import DSCut
 from ._online import OnlineCut

@@ -3,36 +3,38 @@
 from functools import partial
 
 import numpy as np
-import scipy.sparse as sp
 
-from .._core.decision import Decision
-from .._core.reference import Estimate
 from .._core.scorers import union
-from .._core.scores import Scores
-from .._core.sparse import keep_entries, row_sums, stored_in
+from .._core.sparse import keep_entries, stored_in
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from .._decision import bayes_thresholds, best_row_selection, probability_of_none
+from .._decision import (
+    bayes_thresholds,
+    probability_of_none,
+    unlisted_by_row,
+)
+from .._description import BestSet, Description
 from .._search import (
     best_label_thresholds,
     best_threshold,
-    certified_thresholds,
-    counts_by_label,
     grid_thresholds,
+    unlisted_rates,
 )
-from ..base import BaseThresholder
 from ..metrics import (
-    Constrained,
     Cost,
     Counts,
     FBeta,
     Jaccard,
     Metric,
     Objective,
+    Part,
+    PerLabel,
     SubsetAccuracy,
     check_metric,
     needs_certificate,
 )
+from ._base import BaseCut
+from ._cscut import CSCut
 
 _PRIOR_POSITIVES = 0.15
 # The best threshold of a rare label depends on how many rows it is measured on. Assume
@@ -40,85 +42,7 @@ _PRIOR_POSITIVES = 0.15
 _TEST_SHARE, _MIN_TEST_ROWS = 1 / 3, 1000
 
 
-class BaseBayesCut(BaseThresholder):
-    """The decision on probabilities, whoever made them."""
-
-    @property
-    def _honours_confidence(self) -> bool:
-        return True
-
-    def _fit(self, data: TrainingSet, objective: Objective) -> None:
-        # Expected counts must be in rows, whatever the scale of the weights.
-        scaled = data.with_unit_weights()
-        unlisted = self._fit_background(scaled)
-        limits = self.min_labels, self.max_labels
-        if needs_certificate(objective):
-            thresholds, certified = certified_thresholds(data, objective)
-            self.thresholds_ = np.resize(thresholds, data.n_labels)
-            self._note_unmet(~certified)
-        elif objective._is_opaque:
-            search = partial(_expected_thresholds, scaled, unlisted)
-            overall = best_threshold(data, objective, *limits)
-            self.thresholds_ = grid_thresholds(data, objective, limits, search, overall)
-        elif objective._by_row and has_expectation(objective):
-            self._fit_empty_odds(scaled)
-        elif not (objective._by_row or isinstance(objective, Constrained)):
-            self.thresholds_ = _expected_thresholds(scaled, unlisted, objective)
-        elif objective.average == "macro":
-            # A target should hold even if the probabilities are off: use the labels.
-            self.thresholds_ = best_label_thresholds(data, objective, *limits)
-        else:
-            threshold = best_threshold(data, objective, *limits)
-            self.thresholds_ = np.full(data.n_labels, threshold)
-
-    def _fit_background(self, data: TrainingSet) -> Array:
-        """Learn how often a label without a probability is true; return the counts."""
-        listed = counts_by_label(data, np.ones(data.scores.entries.nnz, dtype=bool))
-        missed = listed.fn.clip(min=0)
-        others = (data.label_totals - listed.predicted).clip(min=0)
-        # Each label starts with half a true row, at the rate of all labels.
-        usual = (missed.sum() + 0.5) / (others.sum() + 50)
-        self.background_ = ((missed + 0.5) / (others + 0.5 / usual)).clip(max=0.5)
-        if data.unknown is None:
-            return missed
-        unseen = keep_entries(
-            data.unknown, ~stored_in(data.unknown, data.scores.entries)
-        )
-        return missed + self.background_ * (data.weight @ unseen)
-
-    def _fit_empty_odds(self, data: TrainingSet) -> None:
-        """Compare the rows without labels with what independent labels would give."""
-        entries = data.scores.entries
-        listed = entries if data.unknown is None else union([entries, data.unknown])
-        unlisted = self._unlisted_by_row(listed)
-        expected = probability_of_none(data.known_only(entries), unlisted)
-        is_empty = np.diff(data.y.indptr) == 0
-        seen, due = (data.weight @ each + 0.5 for each in (is_empty, expected))
-        self.empty_odds_ = float(seen / due)
-
-    def _unlisted_by_row(self, probabilities: sp.csr_array) -> Array:
-        """Return the expected number of true labels outside each row's entries."""
-        listed = row_sums(self.background_[probabilities.indices], probabilities.indptr)
-        return (self.background_.sum() - listed).clip(min=0)
-
-    def _estimate(self, scores: Scores) -> Estimate:
-        return Estimate(scores.entries, self.background_)
-
-    def _decide(self, scores: Scores) -> Decision:
-        entries = scores.entries
-        if hasattr(self, "thresholds_"):
-            return Decision(entries, entries.data >= self.thresholds_[entries.indices])
-        selected = best_row_selection(
-            entries,
-            self._unlisted_by_row(entries),
-            check_metric(self.metric, entries.shape[1]),
-            self.empty_odds_,
-            self.max_labels,
-        )
-        return Decision(entries, selected)
-
-
-class BayesCut(BaseBayesCut):
+class BayesCut(BaseCut):
     """Select the labels with the best expected metric, given their probabilities.
 
     The probabilities may come from a calibrator or from any model, and are taken at
@@ -185,15 +109,70 @@ class BayesCut(BaseBayesCut):
         self.max_labels = max_labels
         self.sparse_output = sparse_output
 
-    def _check_values(self, scores: Scores) -> None:
-        lowest, highest = scores.bounds
-        # A sum of votes that should be 1 may round to a little more.
-        if lowest < 0 or highest > 1 + 1e-6:
-            raise ValueError(
-                f"BayesCut needs probabilities from 0 to 1, but X holds "
-                f"{lowest if lowest < 0 else highest:g}. Put a ScoreCalibrator or a "
-                "ContextCalibrator before it, or use ContextCut."
-            )
+    _needs_probabilities = _takes_parts = True
+
+    @property
+    def _honours_confidence(self) -> bool:
+        return True
+
+    def _will_offer(self, method: str) -> bool:
+        return method == "predict_proba"
+
+    def _fit(self, data: TrainingSet, objective: Objective) -> None:
+        # Expected counts must be in rows, whatever the scale of the weights.
+        scaled = data.with_unit_weights()
+        unlisted = self._fit_background(scaled)
+        limits = self.min_labels, self.max_labels
+        if isinstance(objective, PerLabel):
+            self.thresholds_ = self._fit_parts(data, objective)
+        elif needs_certificate(objective):
+            self.thresholds_ = self._certify(data, objective)
+        elif objective._is_opaque and not objective._targets():
+            search = partial(_expected_thresholds, scaled, unlisted)
+            overall = best_threshold(data, objective, *limits)
+            self.thresholds_ = grid_thresholds(data, objective, limits, search, overall)
+        elif objective._by_row and has_expectation(objective):
+            self._fit_empty_odds(scaled)
+        elif objective._is_smooth and not objective._by_row:
+            self.thresholds_ = _expected_thresholds(scaled, unlisted, objective)
+        elif objective.average not in ("micro", "samples"):
+            # A target should hold even if the probabilities are off: use the labels.
+            self.thresholds_ = best_label_thresholds(data, objective, *limits)
+        else:
+            threshold = best_threshold(data, objective, *limits)
+            self.thresholds_ = np.full(data.n_labels, threshold)
+
+    def _fit_background(self, data: TrainingSet) -> Array:
+        """Learn how often a label without a probability is true; return the counts."""
+        self.background_, missed = unlisted_rates(data)
+        if data.unknown is None:
+            return missed
+        unseen = keep_entries(
+            data.unknown, ~stored_in(data.unknown, data.scores.entries)
+        )
+        return missed + self.background_ * (data.weight @ unseen)
+
+    def _fit_empty_odds(self, data: TrainingSet) -> None:
+        """Compare the rows without labels with what independent labels would give."""
+        entries = data.scores.entries
+        listed = entries if data.unknown is None else union([entries, data.unknown])
+        unlisted = unlisted_by_row(listed, self.background_)
+        expected = probability_of_none(data.known_only(entries), unlisted)
+        is_empty = np.diff(data.y.indptr) == 0
+        seen, due = (data.weight @ each + 0.5 for each in (is_empty, expected))
+        self.empty_odds_ = float(seen / due)
+
+    def _cut_for(self, part: Part) -> BaseCut:
+        # The parts are joined as thresholds, which a best set for each row has not.
+        by_set = part.objective._by_row and has_expectation(part.objective)
+        return CSCut(metric=part.metric) if by_set else super()._cut_for(part)
+
+    def _describe(self) -> Description:
+        if hasattr(self, "thresholds_"):
+            return super()._describe()
+        objective = check_metric(self.metric, self.classes_)
+        rule = BestSet(objective, self.background_, self.empty_odds_, self.max_labels)
+        return self._made_of(None, rule)
 
 
 def has_expectation(objective: Objective) -> bool:

@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.decision import Decision, cut_by_label
 from .._core.params import check_by_label, check_number, is_option
-from .._core.scores import Scores
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from .._search import best_label_thresholds, certified_thresholds
-from ..base import BaseThresholder
-from ..metrics import Constrained, Metric, Objective, needs_certificate
-from ._shrinkage import shrunk_thresholds
+from .._search import best_label_thresholds
+from ..metrics import Metric, Objective, Part, PerLabel, needs_certificate
+from ._base import BaseCut
+from ._shrinkage import can_shrink, shrunk_thresholds, without_refuted_labels
 
 
-class CSCut(BaseThresholder):
+class CSCut(BaseCut):
     """Select the labels whose score reaches that label's own threshold.
 
     With `shrinkage=0` and no row limits, the search is exact for micro, macro and
@@ -35,8 +33,9 @@ class CSCut(BaseThresholder):
         How far labels borrow from each other. Each label's scores are calibrated with
         the help of about this many true rows lent by labels of like frequency, and cut
         where a prediction starts to pay. 0 gives each label the best threshold for
-        its own rows. "auto" chooses by cross-validation, except under a precision or
-        recall target, which needs 0. See :ref:`cuts`.
+        its own rows. "auto" chooses by cross-validation. It is 0 where borrowing could
+        break a target: one for each label, one with a confidence level, or one in an
+        objective of your own. See :ref:`cuts`.
     scaling : {"max", "sigmoid"}, default=None
         Applied to the scores first. "max" divides each row by its highest score,
         which gives the CSS-cut.
@@ -53,7 +52,7 @@ class CSCut(BaseThresholder):
     ----------
     thresholds_ : ndarray of shape (n_labels,)
         The thresholds in use. A label that was never true gets the best single
-        threshold.
+        threshold, unless so many of its scores reach that one as to refute it.
     shrinkage_ : float
         The shrinkage in use, in units of `sample_weight`; 0 if the labels turned out
         to have nothing in common.
@@ -95,9 +94,12 @@ class CSCut(BaseThresholder):
         self.max_labels = max_labels
         self.sparse_output = sparse_output
 
+    _takes_parts = True
+
     @property
     def _honours_confidence(self) -> bool:
-        return isinstance(self.thresholds, str)
+        # Each part of a PerLabel is asked again.
+        return isinstance(self.thresholds, str) or isinstance(self.metric, PerLabel)
 
     def _needs_truth(self, labels: Array) -> bool:
         return bool(np.isnan(self._pinned(labels)).any())
@@ -117,22 +119,31 @@ class CSCut(BaseThresholder):
         is_free = np.isnan(pinned)
         if not is_free.any():
             self.thresholds_ = pinned
-        elif shrinkage and isinstance(objective, Constrained):
+        elif isinstance(objective, PerLabel):
+            self.thresholds_ = self._fit_parts(data, objective)
+        elif shrinkage and not can_shrink(objective):
             raise ValueError(
                 f"shrinkage={self.shrinkage!r} would move thresholds off the target of "
                 f"{objective!r}. Use shrinkage='auto' or 0."
             )
         elif needs_certificate(objective):
-            thresholds, certified = certified_thresholds(data, objective)
-            self.thresholds_ = np.resize(thresholds, data.n_labels)
-            self._note_unmet(~certified)
-        elif shrinkage == 0 or isinstance(objective, Constrained):
+            self.thresholds_ = self._certify(data, objective)
+        elif shrinkage == 0 or not can_shrink(objective):
             self.thresholds_ = best_label_thresholds(data, objective, *limits, pinned)
         else:
             self.thresholds_, self.shrinkage_ = shrunk_thresholds(
-                data, objective, shrinkage, *limits
+                data, objective, shrinkage, limits, pinned
             )
+        if is_free.any() and objective._is_smooth and not objective._targets():
+            self.thresholds_ = without_refuted_labels(data, self.thresholds_)
         self.thresholds_ = np.where(is_free, self.thresholds_, pinned)
 
-    def _decide(self, scores: Scores) -> Decision:
-        return cut_by_label(scores, self.thresholds_)
+    def _cut_for(self, part: Part) -> BaseCut:
+        pinned = self._pinned(self.classes_)[part.labels]
+        given = dict(zip(self.classes_[part.labels].tolist(), pinned, strict=True))
+        given = {label: value for label, value in given.items() if value == value}
+        cut = (
+            super()._cut_for(part).set_params(thresholds=given or "auto", scaling=None)
+        )
+        # Only the labels that can take a fixed shrinkage get it.
+        return cut if part.objective._is_smooth else cut.set_params(shrinkage="auto")

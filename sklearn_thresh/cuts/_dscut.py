@@ -12,14 +12,15 @@ from .._core.scores import Scores
 from .._core.sparse import with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
+from .._description import ByRank, Description
 from .._search import ascend_shared, best_threshold
-from ..base import BaseThresholder
 from ..metrics import Metric, Objective
+from ._base import BaseCut
 from ._cscut import CSCut
 from ._rcut import best_rank_count
 
 
-class DSCut(BaseThresholder):
+class DSCut(BaseCut):
     """Select each row's top labels whose score reaches the threshold of their rank.
 
     The search is a coordinate ascent from the better of one threshold and one label
@@ -140,12 +141,5 @@ class DSCut(BaseThresholder):
         start[deepest:] = np.inf
         return ascend_shared(data, objective, ranks, start, forced)
 
-    def _decide(self, scores: Scores) -> Decision:
-        entries = scores.entries
-        table = np.insert(self.thresholds_, len(self.thresholds_), np.inf, axis=0)
-        table, ranks = (
-            scores.rounded(table),
-            row_ranks(entries).clip(max=len(table) - 1),
-        )
-        thresholds = table[ranks] if table.ndim == 1 else table[ranks, entries.indices]
-        return Decision(entries, entries.data >= thresholds)
+    def _describe(self) -> Description:
+        return self._made_of(None, ByRank(self.thresholds_))

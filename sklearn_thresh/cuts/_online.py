@@ -9,25 +9,26 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.decision import Decision, cut_by_label
+from .._core.admission import admit
 from .._core.fitting import atomic_fit
 from .._core.inputs import drop_unweighted
-from .._core.names import column_names, column_order, name_some
+from .._core.names import check_row_ids, column_names, column_order, name_some
 from .._core.params import check_number
-from .._core.scores import Scores, check_scores
+from .._core.scores import check_scores
 from .._core.shift import ScoreSummary
+from .._core.targets import check_truth
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike
-from .._search import Sketch, StandIn
-from ..base import BaseThresholder
+from .._search import Miss, Sketch, StandIn, is_unmet
 from ..metrics import Constrained, Metric, Objective, check_counted, check_metric
+from ._base import BaseCut
 from ._cscut import CSCut
 
 # A row whose weight has faded to this share is forgotten altogether.
 _NEGLIGIBLE = 2.0**-20
 
 
-class OnlineCut(BaseThresholder):
+class OnlineCut(BaseCut):
     """Learn one threshold for each label from chunks of rows, in fixed memory.
 
     This is :class:`CSCut` for rows that do not fit in memory, keep arriving, or lie on
@@ -76,6 +77,8 @@ class OnlineCut(BaseThresholder):
     array([8.5, 2.5])
     """
 
+    _sees_to_targets = True
+
     def __init__(
         self,
         *,
@@ -122,7 +125,7 @@ class OnlineCut(BaseThresholder):
                 return self
             self._absorb(self._summary_of(data), is_newer=True)
             self._check_target()
-            self._warn_of_unmet_target()
+            self._report_misses(refuses=False)
         return self
 
     def merge(self, other: "OnlineCut") -> Self:
@@ -146,7 +149,7 @@ class OnlineCut(BaseThresholder):
         with atomic_fit(self, reset=False):
             self._absorb(other, is_newer=False)
             self._check_target()
-            self._warn_of_unmet_target()
+            self._report_misses(refuses=False)
         return self
 
     @cached_property
@@ -158,33 +161,30 @@ class OnlineCut(BaseThresholder):
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         self._summarise(data, objective)
         self.thresholds_ = self._search()
+        self._check_target()
 
-    def _decide(self, scores: Scores) -> Decision:
-        return cut_by_label(scores, self.thresholds_)
-
-    def _check_common_params(self, n_labels: int) -> Objective:
+    def _check_common_params(self, labels: Array) -> Objective:
         check_number("shrinkage", self.shrinkage, low=0, also=["auto"])
         check_number("half_life", self.half_life, low=0, closed="right", also=[None])
         check_number("n_bins", self.n_bins, low=2, integer=True, also=["auto"])
-        check_counted(self.metric, n_labels, "OnlineCut")
-        return super()._check_common_params(n_labels)
+        check_counted(self.metric, labels, "OnlineCut")
+        return super()._check_common_params(labels)
 
     def _check_chunk(self, X: MatrixLike, y: MatrixLike, weight: Any) -> TrainingSet:
         if not self.__sklearn_is_fitted__():
             return self._check_training_set(X, y, weight)
         self.signed_ = self.signed_ or check_scores(X).signed
-        scores = self._align_scores(X)
+        check_row_ids(X=X, y=y, sample_weight=weight)
+        scores = self._input.align(X)
         if column_names(y) is not None:
-            y = self._check_truth(y).y_with_nan()
+            y = check_truth(y, labels=self._input.label_names).y_with_nan()
         return self._check_training_set(scores.matrix, y, weight).with_scores(scores)
 
     def _summary_of(self, data: TrainingSet) -> Self:
         """Return a clone that has seen these rows, without searching for thresholds."""
-        summary, data = clone(self), drop_unweighted(data)
-        objective = summary._check_common_params(data.n_labels)
-        summary._remember_input(data)
-        summary.scaling_ = summary._choose_scaling(data.scores)
-        summary._summarise(data.with_scores(summary._scale(data.scores)), objective)
+        summary, data = clone(self), admit(data)
+        objective = summary._check_common_params(data.labels)
+        summary._summarise(summary._start_fit(data), objective)
         return summary
 
     def _summarise(self, data: TrainingSet, objective: Objective) -> None:
@@ -216,7 +216,7 @@ class OnlineCut(BaseThresholder):
         return {"scaling": self.scaling, "metric": metric}
 
     def _absorb(self, other: "OnlineCut", *, is_newer: bool) -> None:
-        self._check_common_params(len(other.classes_))
+        self._check_common_params(other.classes_)
         sketch = Sketch(*other._state["sketch"])
         precision = np.dtype(other._state["precision"])
         if not self.__sklearn_is_fitted__():
@@ -256,7 +256,7 @@ class OnlineCut(BaseThresholder):
                     )
 
     def _label_order(self, other: "OnlineCut") -> Array | None:
-        mine, theirs = (each._known_names(of_scores=False) for each in (self, other))
+        mine, theirs = (each._input.label_names for each in (self, other))
         order = column_order(theirs, mine, input_name="the other rows")
         are_named = mine is not None and theirs is not None
         if len(other.classes_) != len(self.classes_) or (
@@ -271,7 +271,7 @@ class OnlineCut(BaseThresholder):
     def _search(self) -> Array:
         rows = self._stand_in()
         cut = CSCut(shrinkage=self._state["shrinkage"], metric=rows.objective)
-        cut._fit(rows.data, rows.objective)
+        cut._fit_checked(rows.data)
         # Only an exact search counts on the bins; shrinkage interpolates within them.
         return cut.thresholds_ if cut.shrinkage_ else rows.between_bins(cut.thresholds_)
 
@@ -291,10 +291,15 @@ class OnlineCut(BaseThresholder):
         return light
 
     def _check_target(self) -> None:
-        self.__dict__.pop("unmet_labels_", None)
-        if isinstance(self.metric, Constrained):
-            counts = self._stand_in().counts(self.thresholds_)
-            pooled = self.metric.average == "micro"
-            self._note_unmet(
-                self.metric._value(counts.pooled() if pooled else counts) <= 0
-            )
+        if not isinstance(target := self.metric, Constrained):
+            return
+        counts = self._stand_in().counts(self.thresholds_)
+        counts = counts.pooled() if target._is_pooled else counts
+        unmet, reached = is_unmet(target, target._fractions(counts))
+        best = (
+            f"These rows reach {reached:.3g}. "
+            if np.ndim(reached) == 0 and counts.tp
+            else ""
+        )
+        advice = f"{best}Lower the target, or improve the scores."
+        self._note(Miss.of(target, self.classes_, unmet, advice))

@@ -3,24 +3,31 @@
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.decision import Decision, settled_by_limits
+from .._core.decision import settled_by_limits
 from .._core.ordering import column_ranks
 from .._core.params import check_number
-from .._core.scores import Scores
 from .._core.sparse import BLOCK_ENTRIES, keep_entries
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from .._search import Pool, best_cut, near_column_top
-from ..base import BaseThresholder
+from .._description import (
+    MIN_BATCH,
+    MIN_STORED_BATCH,
+    Batch,
+    Description,
+    Thresholds,
+)
+from .._search import Pool, best_cut, near_column_top, place_between
 from ..metrics import Metric, Objective, ratio
+from ._base import BaseCut
 
 
-class PCut(BaseThresholder):
+class PCut(BaseCut):
     """Give each label to its best-scored rows, as often as it occurred in training.
 
     Of n rows, a label with training frequency p goes to the top
     ``floor(multiplier * p * n)``; ties go to the earlier row. A row's labels thus
-    **depend on the other rows** passed to `predict`; a small batch gets few or none.
+    **depend on the other rows** passed to `predict`. A batch that is too small for such
+    quotas is cut at the scores where the quotas fell in training.
 
     Parameters
     ----------
@@ -45,6 +52,10 @@ class PCut(BaseThresholder):
         The factor in use.
     proportions_ : ndarray of shape (n_labels,)
         The labels' training frequencies.
+    min_batch_ : int
+        The fewest rows that are decided by quotas.
+    thresholds_ : ndarray of shape (n_labels,)
+        What decides a smaller batch.
 
     See Also
     --------
@@ -80,10 +91,6 @@ class PCut(BaseThresholder):
         self.max_labels = max_labels
         self.sparse_output = sparse_output
 
-    @property
-    def _needs_whole_batch(self) -> bool:
-        return True
-
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_number("multiplier", self.multiplier, low=0, closed="left", also=["auto"])
         self.proportions_ = ratio(data.positives, data.label_totals)
@@ -93,6 +100,25 @@ class PCut(BaseThresholder):
             self.multiplier_ = self._search(data, objective)
         else:
             self.multiplier_ = float(self.multiplier)
+        # Rounding down takes half a row off each label's quota: a quarter of all at
+        # most.
+        quotas = self.multiplier_ * self.proportions_
+        needed = 2 * np.count_nonzero(quotas) / (quotas.sum() or 1)
+        self.min_batch_ = int(min(max(needed, MIN_BATCH), data.n_samples))
+        entries = data.scores.entries
+        is_in = self._within_quotas(entries)
+        lowest_in, highest_out = np.full((2, data.n_labels), [[np.inf], [-np.inf]])
+        np.minimum.at(lowest_in, entries.indices[is_in], entries.data[is_in])
+        np.maximum.at(highest_out, entries.indices[~is_in], entries.data[~is_in])
+        self.thresholds_ = place_between(lowest_in, highest_out, data.scores)
+
+    def _describe(self) -> Description:
+        alone = Thresholds(self.thresholds_) if hasattr(self, "thresholds_") else None
+        return self._made_of(None, Batch(self._within_quotas, self.min_batch_, alone))
+
+    def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
+        self.min_batch_ = MIN_STORED_BATCH
 
     def _search(self, data: TrainingSet, objective: Objective) -> float:
         entries = data.scores.entries
@@ -113,16 +139,16 @@ class PCut(BaseThresholder):
             np.divide(column_ranks(entries) + 1, quotas, out=quotas)
             return quotas.astype(np.float32)
 
-    def _decide(self, scores: Scores) -> Decision:
-        entries, multiplier = scores.entries, np.float32(self.multiplier_)
+    def _within_quotas(self, entries: sp.csr_array) -> Array:
+        multiplier = np.float32(self.multiplier_)
         if entries.nnz < BLOCK_ENTRIES:
-            return Decision(entries, self._multipliers_needed(entries) <= multiplier)
+            return self._multipliers_needed(entries) <= multiplier
         # Sorting values is far cheaper than ranking entries, so rank only the top.
         quotas = self.multiplier_ * self.proportions_ * entries.shape[0]
         selected = near_column_top(entries, 1.001 * quotas)
         top = keep_entries(entries, selected)
         selected[selected] = self._multipliers_needed(top) <= multiplier
-        return Decision(entries, selected)
+        return selected
 
 
 def _shares_above_common_cut(data: TrainingSet) -> Array:

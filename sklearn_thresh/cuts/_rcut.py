@@ -2,21 +2,20 @@
 
 import numpy as np
 
-from .._core.decision import Decision, settled_by_limits
+from .._core.decision import settled_by_limits
 from .._core.ordering import row_ranks
 from .._core.params import check_number
-from .._core.scores import Scores
-from .._core.sparse import spread
 from .._core.training import TrainingSet
 from .._core.typing import Array
+from .._description import Description, TopK, describe
 from .._search import Pool, best_cut
-from ..base import BaseThresholder
 from ..calibration import ScoreCalibrator
 from ..metrics import Metric, Objective
+from ._base import BaseCut
 from ._bayes import BayesCut
 
 
-class RCut(BaseThresholder):
+class RCut(BaseCut):
     """Select each row's highest-scored labels.
 
     The search is exact for every metric. Ties go to the lower label index, and a row
@@ -93,7 +92,7 @@ class RCut(BaseThresholder):
             metric = objective if objective._by_row else "f1_samples"
             counter = BayesCut(metric=metric, max_labels=self.max_labels)
             self.counter_ = counter._fit_checked(
-                data.with_scores(self._calibrate(data.scores))
+                data.with_probabilities(self.calibrator_._probabilities(data.scores))
             )
         elif self.n_labels == "auto":
             limits = self.min_labels, self.max_labels
@@ -101,15 +100,12 @@ class RCut(BaseThresholder):
         else:
             self.n_labels_ = int(self.n_labels)
 
-    def _decide(self, scores: Scores) -> Decision:
-        entries = scores.entries
+    def _describe(self) -> Description:
         if hasattr(self, "n_labels_"):
-            return Decision(entries, row_ranks(entries) < self.n_labels_)
-        counts = np.diff(self.counter_._select(self._calibrate(scores)).indptr)
-        return Decision(entries, row_ranks(entries) < spread(counts, entries.indptr))
-
-    def _calibrate(self, scores: Scores) -> Scores:
-        return Scores.of_entries(self.calibrator_._probabilities(scores))
+            return self._made_of(None, TopK(self.n_labels_))
+        return self._made_of(
+            None, TopK(describe(self.counter_).after(self.calibrator_))
+        )
 
 
 def best_rank_count(

@@ -1,16 +1,15 @@
 """One threshold for all labels."""
 
-from .._core.decision import Decision
 from .._core.params import check_number
-from .._core.scores import Scores
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from .._search import best_threshold, certified_thresholds
-from ..base import BaseThresholder
+from .._description import Description, Thresholds
+from .._search import best_threshold
 from ..metrics import Metric, Objective, needs_certificate
+from ._base import BaseCut
 
 
-class SCut(BaseThresholder):
+class SCut(BaseCut):
     """Select the labels whose score reaches one threshold.
 
     The search is exact for every metric, row limits included.
@@ -75,7 +74,7 @@ class SCut(BaseThresholder):
 
     @property
     def _honours_confidence(self) -> bool:
-        is_pooled = getattr(self.metric, "average", None) == "micro"
+        is_pooled = getattr(self.metric, "_is_pooled", False)
         return is_pooled and isinstance(self.threshold, str)
 
     def _needs_truth(self, labels: Array) -> bool:
@@ -86,13 +85,10 @@ class SCut(BaseThresholder):
         if self.threshold != "auto":
             self.threshold_ = float(self.threshold)
         elif needs_certificate(objective):
-            thresholds, certified = certified_thresholds(data, objective)
-            self.threshold_ = float(thresholds[0])
-            self._note_unmet(~certified)
+            self.threshold_ = float(self._certify(data, objective)[0])
         else:
             limits = self.min_labels, self.max_labels
             self.threshold_ = best_threshold(data, objective, *limits)
 
-    def _decide(self, scores: Scores) -> Decision:
-        entries = scores.entries
-        return Decision(entries, entries.data >= scores.rounded(self.threshold_))
+    def _describe(self) -> Description:
+        return self._made_of(None, Thresholds(self.threshold_, self._caps))

@@ -7,7 +7,7 @@ with the help of the others, and cut where an entry becomes worth selecting.
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import rel_entr
+from scipy.special import expit, rel_entr
 
 from .._core.decision import cut_by_label, settled_by_limits
 from .._core.sparse import segment_ids, with_data
@@ -28,27 +28,48 @@ from .._search import (
     place_between,
     value_of,
 )
-from ..metrics import Counts, Objective, ratio
+from ..metrics import Constrained, Counts, Objective, ratio
 
 # Below this share of the rarest label's true rows, no label has anything to borrow.
 NEGLIGIBLE_SHARE = 1 / 32
 # The log-likelihood ratio that overrules the calibration, for each unit of shrinkage.
 EVIDENCE_PER_POSITIVE = 0.5
+# The probability of no hit at all, below which a label's scores are not believed.
+REFUTED_AT = 0.01
+
+
+def can_shrink(objective: Objective) -> bool:
+    """Tell whether labels may borrow from each other without breaking a target."""
+    if isinstance(objective, Constrained):
+        return objective.average == "micro" and objective.confidence is None
+    return objective._is_opaque or objective._is_smooth
+
+
+def without_refuted_labels(data: TrainingSet, thresholds: Array) -> Array:
+    """Withhold each label that was never true, though it would often be predicted."""
+    is_empty = (data.positives == 0) & ~data.is_new
+    if not is_empty.any():
+        return thresholds
+    selected = cut_by_label(data.scores, thresholds).selected
+    counts = counts_by_label(data.with_unit_weights(), selected)
+    # Labels differ, so each is granted half the others' precision.
+    granted = ratio(counts.tp.sum(), counts.predicted[~is_empty].sum()) / 2
+    is_refuted = is_empty & ((1 - granted) ** counts.predicted < REFUTED_AT)
+    return np.where(is_refuted, np.inf, thresholds)
 
 
 def shrunk_thresholds(
     data: TrainingSet,
     objective: Objective,
     shrinkage: float | None,
-    min_labels: int = 0,
-    max_labels: int | None = None,
+    limits: tuple[int, int | None],
+    pinned: Array,
 ) -> tuple[Array, float]:
     """Return a threshold for each label, and the shrinkage; None cross-validates it.
 
     The global cut goes to labels without positives, and to all labels if it does as
     well on the training rows.
     """
-    limits = min_labels, max_labels
     search = LabelSearch(data, objective)
     pool, has_positives = search.pool, data.positives > 0
     if limits == (0, None):
@@ -63,9 +84,21 @@ def shrunk_thresholds(
     model = Calibration.shared(pool.by_label, bin_log_odds(pool))
     if shrinkage is None:
         shrinkage = choose_shrinkage(pool, model)
-        if shrinkage < NEGLIGIBLE_SHARE * data.positives[has_positives].min():
+        is_negligible = (
+            shrinkage < NEGLIGIBLE_SHARE * data.positives[has_positives].min()
+        )
+        if is_negligible and not objective._targets():
             return best_label_thresholds(data, objective, *limits), 0.0
     model = model.fitted(pool.by_label, shrinkage)
+
+    if objective._targets():
+        found = _at_one_probability(pool, model, objective, limits, pinned)
+        options = np.where(
+            np.isnan(pinned), [np.full_like(found, overall), found], pinned
+        )
+        return max(
+            options, key=lambda t: value_of(data, objective, t, *limits)
+        ), shrinkage
 
     def thresholds_for(objective: Objective) -> Array:
         cutoffs = _cutoffs(pool, model, objective)
@@ -85,6 +118,28 @@ def shrunk_thresholds(
     if value_of(data, objective, thresholds, *limits) <= to_beat + TOLERANCE:
         thresholds[:] = overall
     return thresholds, shrinkage
+
+
+def _at_one_probability(
+    pool: Pool,
+    model: Calibration,
+    objective: Objective,
+    limits: tuple[int, int | None],
+    pinned: Array,
+) -> Array:
+    """Cut all labels at the same probability, which is best for any pooled target."""
+
+    def at(log_odds: float) -> Array:
+        found = _scores_at(np.full(len(pinned), expit(log_odds)), pool, model)
+        return np.where(np.isnan(pinned), found, pinned)
+
+    # The value rises up to where the target is just met, and falls after it.
+    best, step = -3.0, 3.0
+    for _ in range(6):
+        grid = best + step * np.arange(-4, 5)
+        values = [value_of(pool.data, objective, at(z), *limits) for z in grid]
+        best, step = grid[np.argmax(values)], step / 4
+    return at(best)
 
 
 def _cutoffs(pool: Pool, model: Calibration, objective: Objective) -> Array:

@@ -1,25 +1,23 @@
 """Predicting and scoring, one partition at a time."""
 
 from collections import Counter
-from copy import copy
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils.validation import check_is_fitted
 
 from .._core.names import name_some
 from .._core.output import format_output
-from .._core.targets import check_truth
 from .._core.typing import Array, MatrixLike
+from .._description import are_stages, describe
 from ..base import BaseThresholder
 from ..cuts import OnlineCut
 from ..datasets import PathLike
 from ..metrics import (
     Counts,
     check_counted,
-    check_metric,
     label_counts,
     paired_truth,
 )
@@ -63,7 +61,7 @@ def predict_partitioned(model: BaseThresholder, X: Partitioned) -> Any:
     da = import_dask().array
     shipped, partitions = _ship(model), partitions_of(X)
     sizes = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(partitions)
-    n_labels, sparse = len(model.classes_), model.sparse_output_
+    n_labels, sparse = len(describe(model).labels), describe(model).is_sparse
     like = format_output(sp.csr_array((0, 0), dtype=np.int32), sparse=sparse)
     blocks = [
         da.from_delayed(
@@ -142,7 +140,9 @@ def score_partitioned(
         Greater is better.
     """
     shipped = _ship(model)
-    objective = check_counted(model.metric, len(model.classes_), "score_partitioned")
+    objective = check_counted(
+        describe(model).metric, describe(model).labels, "score_partitioned"
+    )
     partitions = aligned_partitions(X, y, sample_weight)
     counted = [task(_count, shipped, *partition) for partition in partitions]
     counts, (sum_over_rows, weight) = reduce_in_order(_add, counted).compute()
@@ -157,24 +157,29 @@ def score_partitioned(
 
 def _ship(model: BaseThresholder) -> Task:
     """Return the model as it is now, for the workers."""
-    if not isinstance(model, BaseThresholder):
+    if not are_stages(model):
         raise ValueError(f"model must be a thresholder such as CSCut; got {model!r}.")
-    check_is_fitted(model)
-    if model._needs_whole_batch:
+    if describe(model).segments:
+        raise ValueError(
+            "A SegmentThresholder needs each row's segment. Predict each segment's "
+            "partitions with its model in thresholders_."
+        )
+    if describe(model).needs_whole_batch:
         raise ValueError(
             f"{model!r} decides a row by the rows predicted with it, so the result "
             "would depend on the partitions. Use a model that decides each row alone, "
             "such as CSCut or ContextCut."
         )
     is_online = isinstance(model, OnlineCut)
-    return constant(model._without_sketch() if is_online else copy(model))
+    return constant(model._without_sketch() if is_online else deepcopy(model))
 
 
 def _select(model: BaseThresholder, name: str, X: MatrixLike) -> sp.csr_array:
+    found = describe(model)
     if np.shape(X)[0] == 0:
-        return sp.csr_array((0, len(model.classes_)), dtype=np.int32)
+        return sp.csr_array((0, len(found.labels)), dtype=np.int32)
     with naming_partition(name):
-        return model._select(model._check_scores(X))
+        return found.select(found.check(X))
 
 
 def _predict(
@@ -184,7 +189,7 @@ def _predict(
     selection = _select(model, name, X)
     return (
         kind(selection)
-        if model.sparse_output_
+        if describe(model).is_sparse
         else format_output(selection, sparse=False)
     )
 
@@ -198,11 +203,11 @@ def _count(
         return nothing
     selection = _select(model, name, X)
     with naming_partition(name):
-        truth = check_truth(y, weight, labels=model._known_names(of_scores=False))
+        truth = describe(model).check_truth(y, weight)
         if not (total := truth.judged_weight.sum()):
             return nothing
         truth = paired_truth(truth, selection, weight)
-    objective = check_metric(model.metric, len(model.classes_))
+    objective = describe(model).objective
     mean = objective._score(truth, selection) if objective._by_row else 0.0
     return label_counts(truth, selection), np.array([mean * total, total])
 

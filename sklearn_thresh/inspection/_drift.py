@@ -8,17 +8,14 @@ from scipy.stats import binom
 from sklearn.utils import Bunch
 
 from .._core.params import check_number
-from .._core.reference import MULTIPLES, Reference, binned, histogram, reaching
+from .._core.reference import Reference, binned, histogram, reaching
 from .._core.scores import Scores
 from .._core.typing import Array, MatrixLike
-from ..meta import find_thresholder, references_of
+from .._description import Calibrated, find_description
 
-# The edges that are compared: below, at and above where a cut would usually fall.
-_LEVELS = {
-    "low": MULTIPLES.index(2),
-    "middle": MULTIPLES.index(1),
-    "high": MULTIPLES.index(0.25),
-}
+# The edges that are compared, by the multiple of the true labels that reach them:
+# below, at and above where a cut would usually fall.
+_LEVELS = {"low": 2, "middle": 1, "high": 0.25}
 # Smaller ratios are not drift, however sure. A model that is fitted again on all rows,
 # or a batch from a few sources, moves the counts about this far.
 _OVERALL_RATIO, _LABEL_RATIO = 1.25, 2.0
@@ -65,11 +62,15 @@ def drift_report(model: Any, X: MatrixLike, *, alpha: float = 0.01) -> Bunch:
     (False, True)
     """
     check_number("alpha", alpha, low=0, high=1, closed="neither")
-    model, X = find_thresholder(model, X)
-    parts = model._by_scorer(model._align_scores(X))
-    found = [_compare(*pair) for pair in zip(references_of(model), parts, strict=True)]
-    overall, labels = (_joined(tables) for tables in zip(*found, strict=True))
-    labels["label"] = model.classes_[labels["label"]]
+    found = find_description(model, X)
+    if found[0].input.references is None and isinstance(found[0].reader, Calibrated):
+        # A calibrator of format version 2 kept no summary, but the cut after it did.
+        found = find_description(model, X, calibrators=False)
+    known = found[0].input
+    parts = known.by_scorer(known.align(found[1]))
+    tables = [_compare(*pair) for pair in zip(known.histograms(), parts, strict=True)]
+    overall, labels = (_joined(tables) for tables in zip(*tables, strict=True))
+    labels["label"] = known.labels[labels["label"]]
     for table in overall, labels:
         # Bonferroni's correction, with half of the risk for each table.
         table["drifted"] = table["p_value"] * len(table["p_value"]) < alpha / 2
@@ -79,7 +80,8 @@ def drift_report(model: Any, X: MatrixLike, *, alpha: float = 0.01) -> Bunch:
 
 def _compare(reference: Reference, scores: Scores) -> tuple[dict, dict]:
     (high, bins), n_bins = binned(scores, reference.edges), len(reference.edges)
-    levels, n_old, n_new = list(_LEVELS.values()), reference.n_rows, scores.shape[0]
+    levels = [reference.multiples.index(each) for each in _LEVELS.values()]
+    n_old, n_new = reference.n_rows, scores.shape[0]
     by_row = reaching(high, bins, n_bins)[:, levels]
     before = reference.counts.sum(axis=0)[::-1].cumsum()[::-1][levels] / n_old
     now = by_row.mean(axis=0)
@@ -100,7 +102,7 @@ def _compare(reference: Reference, scores: Scores) -> tuple[dict, dict]:
 
     # Given a label's count in both samples, the new one's part is binomial.
     old, new = (
-        each[:, _LEVELS["middle"] :].sum(axis=1).round().astype(np.int64)
+        each[:, levels[1] :].sum(axis=1).round().astype(np.int64)
         for each in (reference.counts, histogram(high, bins, n_bins))
     )
     rise = binom.sf(new - 1, old + new, n_new / (n_new + n_old / _LABEL_RATIO))

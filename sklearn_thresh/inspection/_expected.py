@@ -21,8 +21,8 @@ from .._core.sparse import (
 from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike, Seed
 from .._decision import gains_and_losses
-from ..meta import estimate, find_thresholder, references_of
-from ..metrics import Constrained, Counts, FBeta, Metric, check_metric
+from .._description import find_description
+from ..metrics import Counts, FBeta, Metric, check_metric
 
 # The probabilities of a whole batch are allowed to be off together, by about this much
 # in log-odds, and by more after few training rows.
@@ -31,7 +31,12 @@ _DRAWN_CELLS = 20_000_000
 
 
 def estimate_score(
-    model: Any, X: MatrixLike, *, metric: Metric | None = None, random_state: Seed = 0
+    model: Any,
+    X: MatrixLike,
+    *,
+    metric: Metric | None = None,
+    segments: MatrixLike = None,
+    random_state: Seed = 0,
 ) -> Bunch:
     """Estimate a model's score on rows that have no labels.
 
@@ -49,6 +54,8 @@ def estimate_score(
         What `model` takes.
     metric : str, objective or callable, default=None
         By default the model's own.
+    segments : array-like of shape (n_samples,), default=None
+        Each row's segment, for a `SegmentThresholder`.
     random_state : int, RandomState or None, default=0
         Seed of the draws.
 
@@ -72,15 +79,12 @@ def estimate_score(
     >>> found.low < cut.score(X[1500:], y[1500:]) < found.high
     True
     """
-    model, X = find_thresholder(model, X)
-    scores = model._check_scores(X)
-    objective = check_metric(metric or model._reported_metric, len(model.classes_))
-    selection, believed = model._select(scores), estimate(model, scores)
-    n_true = (
-        references_of(model)[0].positives.sum()
-        if hasattr(model, "references_")
-        else np.inf
-    )
+    model, X = find_description(model, X)
+    scores = model.check(X, segments)
+    objective = check_metric(metric or model.metric, model.labels)
+    selection, believed = model.select(scores), model.estimate(scores)
+    references = model.input.references
+    n_true = references[0]["positives"].sum() if references else np.inf
     error = np.hypot(_SHARED_ERROR, np.sqrt(2 / max(n_true, 1)))
     rng = make_rng(random_state)
     n_draws = np.clip(_DRAWN_CELLS // max(believed.probabilities.nnz, 1), 20, 200)
@@ -106,7 +110,9 @@ def _draw(believed: Estimate, shift: float, rng: np.random.Generator) -> Truth:
     return Truth(as_indicator(union([true, others])))
 
 
-def review_queue(model: Any, X: MatrixLike, budget: int) -> dict[str, Array]:
+def review_queue(
+    model: Any, X: MatrixLike, budget: int, *, segments: MatrixLike = None
+) -> dict[str, Array]:
     """List the cells that it pays most to ask a person about.
 
     The gain of asking is the probability that the model's decision is wrong, times what
@@ -120,7 +126,9 @@ def review_queue(model: Any, X: MatrixLike, budget: int) -> dict[str, Array]:
     X : {array-like, sparse matrix} of length n_samples
         What `model` takes.
     budget : int
-        The most cells to list.
+        The most cells to list. None is listed that a rule has settled for every row.
+    segments : array-like of shape (n_samples,), default=None
+        Each row's segment, for a `SegmentThresholder`.
 
     Returns
     -------
@@ -139,12 +147,15 @@ def review_queue(model: Any, X: MatrixLike, budget: int) -> dict[str, Array]:
     (array([0, 1]), array([1, 1]), array([0.112, 0.025]))
     """
     check_number("budget", budget, low=0, integer=True)
-    model, X = find_thresholder(model, X)
-    scores, n_labels = model._check_scores(X), len(model.classes_)
-    objective = check_metric(model._reported_metric, n_labels)
-    if objective._is_opaque or objective._by_row or isinstance(objective, Constrained):
+    model, X = find_description(model, X)
+    scores, n_labels, objective = (
+        model.check(X, segments),
+        len(model.labels),
+        model.objective,
+    )
+    if objective._is_opaque or objective._by_row or not objective._is_smooth:
         objective = FBeta(average="micro")
-    selection, (listed, background) = model._select(scores), estimate(model, scores)
+    selection, (listed, background) = model.select(scores), model.estimate(scores)
     cells = union([listed, selection])
     labels, is_selected = cells.indices, stored_in(cells, selection)
     probabilities = values_at(listed, cells, background[labels]).astype(np.float64)
@@ -157,7 +168,8 @@ def review_queue(model: Any, X: MatrixLike, budget: int) -> dict[str, Array]:
     counts = Counts(tp, predicted, positives + background * (n_rows - n_listed), n_rows)
     gain, loss = gains_and_losses(counts, objective, finite_sample=True)[:, labels]
     gains = np.where(is_selected, (1 - probabilities) * loss, probabilities * gain)
-    listing = np.argsort(-gains, kind="stable")[:budget]
+    listing = np.argsort(-gains, kind="stable")
+    listing = listing[~model.settled_labels[labels[listing]]][:budget]
     return {
         "row": segment_ids(cells.indptr)[listing].astype(np.intp),
         "label": labels[listing].astype(np.intp),

@@ -13,16 +13,7 @@ from .._core.params import check_number
 from .._core.scores import Scores
 from .._core.sparse import with_data
 from .._core.typing import Array, MatrixLike
-from ..base import BaseThresholder
-from ..calibration import contributions, similar_rows
-from ..meta import (
-    estimate,
-    find_thresholder,
-    innermost,
-    label_scores,
-    read_decision,
-    references_of,
-)
+from .._description import Description, find_description, label_scores
 
 _N_LISTED, _N_TRIED = 3, 10
 # In log-odds; smaller effects are not worth a mention.
@@ -37,7 +28,18 @@ class Explanation(Bunch):
         for i, label in enumerate(self.label.tolist()):
             verdict = "predicted" if self.predicted[i] else "not predicted"
             if self.overruled[i]:
-                verdict += ", because of a rule or a row limit"
+                verdict += f", because of {self.rule[i]}"
+            on = np.broadcast_to(self.threshold_on, len(self.label))[i]
+            figures = {"score": self.score[i], "probability": self.probability[i]}
+            digits = _digits_apart(figures.get(on, np.nan), self.threshold[i])
+            shown = f"{self.probability[i]:.2f}"
+            if on == "probability" and (
+                digits > 3
+                or float(shown) == float(f"{self.threshold[i]:.3g}")
+                or (float(shown) > self.threshold[i])
+                != (self.probability[i] > self.threshold[i])
+            ):
+                shown = f"{self.probability[i]:.{digits}g}"
             terms = {name: each[i] for name, each in self.contributions.items()}
             sums = " ".join(
                 f"{value:+.2f} {name},"
@@ -46,8 +48,8 @@ class Explanation(Bunch):
             )
             lines += [
                 f"  {label}: {verdict}",
-                f"    score {self.score[i]:.3g}, probability {self.probability[i]:.2f};"
-                f" the threshold on the {self.threshold_on} is {self.threshold[i]:.3g}",
+                f"    score {self.score[i]:.{digits}g}, probability {shown}; the "
+                f"threshold on the {on} is {self.threshold[i]:.{digits}g}",
                 f"    log-odds {self.log_odds[i]:+.2f}: {sums[:-1] or 'no evidence'}",
             ]
             for title, items in [
@@ -58,8 +60,19 @@ class Explanation(Bunch):
         return "\n".join(map(printable, lines))
 
 
+def _digits_apart(value: float, threshold: float) -> int:
+    """Return how many digits show on which side of its threshold a value lies."""
+    apart = (n for n in range(3, 18) if f"{value:.{n}g}" != f"{threshold:.{n}g}")
+    return next(apart, 3)
+
+
 def explain(
-    model: Any, X: MatrixLike, row: int, *, labels: MatrixLike = None
+    model: Any,
+    X: MatrixLike,
+    row: int,
+    *,
+    labels: MatrixLike = None,
+    segments: MatrixLike = None,
 ) -> Explanation:
     """Tell why a row got some labels, and not others.
 
@@ -77,6 +90,8 @@ def explain(
     labels : list, default=None
         The labels to explain, by name or position. By default the predicted ones, and
         of the others the three likeliest and the one with the highest score.
+    segments : array-like of shape (n_samples,), default=None
+        Each row's segment, for a `SegmentThresholder`.
 
     Returns
     -------
@@ -85,9 +100,11 @@ def explain(
             One value for each explained label. A label without a score has 0, and
             several scorers have their mean.
         threshold_on : {"probability", "score", "scaled score", "votes"}
-            What the thresholds are compared with.
+            What the thresholds are compared with; one for each label if they differ.
         overruled : ndarray of bool
             Whether a rule or a row limit changed the decision.
+        rule : list of str
+            Which one did, or an empty string.
         contributions : dict of ndarray
             What each kind of evidence added. They sum to `log_odds`.
         related_labels : list of lists
@@ -111,15 +128,17 @@ def explain(
         score 0.3, probability 0.30; the threshold on the probability is 0.5
         log-odds -0.85: -0.85 score
     """
-    model, X = find_thresholder(model, X)
-    batch, n_labels = model._check_scores(X), len(model.classes_)
+    model, X = find_description(model, X)
+    batch, n_labels = model.check(X, segments), len(model.labels)
     n_rows = batch.shape[0]
     check_number("row", row, low=-n_rows, high=n_rows - 1, integer=True)
     place, scores = row % n_rows, batch.take(np.array([row]))
-    if not model._needs_whole_batch:
+    if model.segments:
+        model = model.reader.route(scores, 0)
+        place = int(np.sum(batch.segments[:place] == scores.segments))
+        batch = batch.take(batch.segments == scores.segments)
+    if not model.needs_whole_batch:
         batch, place = scores, 0
-    inner = innermost(model)
-    reading = read_decision(inner, batch)
 
     def of_row(matrix: sp.csr_array, absent: Any = 0) -> Array:
         dense = np.full(n_labels, absent, dtype=np.float64)
@@ -127,52 +146,51 @@ def explain(
         dense[matrix.indices[entries]] = matrix.data[entries]
         return dense
 
-    predicted = of_row(model._select(batch)) > 0
+    # The probabilities are those that the thresholds met, before any rules.
+    inner, predicted = model.without_rules(), of_row(model.select(batch)) > 0
     plain = label_scores(batch, n_labels)
-    terms = _contributions(model, inner, scores)
+    terms = inner.terms(scores, _log_odds(inner, scores)[0])
     log_odds: Any = sum(terms.values())
     if labels is None:
         chosen = _worth_explaining(predicted, log_odds, of_row(plain, -np.inf))
     else:
         labels = [labels] if np.ndim(labels) == 0 else labels
-        chosen = np.array(
-            list(map(label_finder(model.classes_, "labels"), labels)), int
-        )
-
+        chosen = np.array(list(map(label_finder(model.labels, "labels"), labels)), int)
+    reading = inner.weigh(batch)
     thresholds = reading.by_label
     if thresholds is None:
         thresholds = of_row(with_data(reading.values, reading.thresholds), np.nan)
     is_in = of_row(with_data(reading.values, reading.selected)) > 0
-    calibrator = getattr(inner, "calibrator_", None)
-    similar: list[list[int]] = [[] for _ in chosen]
-    if calibrator is not None:
-        positions, held = similar_rows(calibrator, scores)
-        similar = [
-            positions[has == 1][:_N_LISTED].tolist()
-            for has in held[:, chosen].toarray().T
-        ]
+    overruled, before = is_in != predicted, of_row(inner.select(batch)) > 0
+    kinds = [(inner.reader.route(scores, each) or inner).reader.what for each in chosen]
+    positions, held = inner.reader.similar_rows(scores) or (
+        np.empty(0, int),
+        sp.csr_array((0, n_labels)),
+    )
+
+    def rule(label: int) -> str:
+        if model.rules is not None and before[label] != predicted[label]:
+            return model.rules.reason(label, predicted)
+        return "a row limit"
+
     return Explanation(
         row=row % n_rows,
-        label=model.classes_[chosen],
+        label=model.labels[chosen],
         predicted=predicted[chosen],
         score=of_row(plain)[chosen],
         probability=expit(log_odds[chosen]),
         log_odds=log_odds[chosen],
         threshold=thresholds[chosen],
-        threshold_on=_threshold_on(inner, reading.are_probabilities),
-        overruled=(is_in != predicted)[chosen],
+        threshold_on=kinds if len(set(kinds)) > 1 else [*kinds, inner.reader.what][0],
+        overruled=overruled[chosen],
+        rule=[rule(each) if overruled[each] else "" for each in chosen],
         contributions={name: each[chosen] for name, each in terms.items()},
-        related_labels=_related_labels(model, scores, chosen),
-        similar_rows=similar,
+        related_labels=_related_labels(inner, scores, chosen),
+        similar_rows=[
+            positions[has == 1][:_N_LISTED].tolist()
+            for has in held[:, chosen].toarray().T
+        ],
     )
-
-
-def _threshold_on(inner: BaseThresholder, are_probabilities: bool) -> str:
-    if are_probabilities:
-        return "probability"
-    if hasattr(inner, "thresholders_"):
-        return "probability" if hasattr(inner, "cut_") else "votes"
-    return "scaled score" if inner.scaling_ else "score"
 
 
 def _worth_explaining(predicted: Array, log_odds: Array, scores: Array) -> Array:
@@ -183,44 +201,18 @@ def _worth_explaining(predicted: Array, log_odds: Array, scores: Array) -> Array
     return np.array(list(dict.fromkeys(listed)), dtype=np.intp)
 
 
-def _log_odds(model: BaseThresholder, scores: Scores) -> Array:
-    listed, background = estimate(model, scores)
+def _log_odds(model: Description, scores: Scores) -> Array:
+    listed, background = model.estimate(scores)
     probabilities = np.tile(background.astype(np.float64), (scores.shape[0], 1))
     probabilities[listed.tocoo().coords] = listed.data
     return logit(probabilities.clip(1e-9, 1 - 1e-7))
 
 
-def _contributions(
-    model: BaseThresholder, inner: Any, scores: Scores
-) -> dict[str, Array]:
-    """Split the log-odds of all of one row's labels."""
-    total = _log_odds(model, scores)[0]
-    if hasattr(inner, "calibrator_"):
-        cells, found = contributions(inner.calibrator_, scores)
-    elif hasattr(inner, "logit_threshold_"):
-        cells, unscored = inner._rows(scores).residual
-        own = unscored.astype(np.float64)
-        own[cells.indices] = inner._weights.gains[cells.indices] * cells.data
-        return (
-            {"score": own, "network": total - own} if own.any() else {"network": total}
-        )
-    elif model._estimate(scores) is None:
-        cells, offsets = references_of(model)[0].log_odds(model._by_scorer(scores)[0])
-        found = {"score": cells.data, "label statistics": offsets[cells.indices]}
-    else:
-        return {"score": total}
-    # All that speaks of a label outside the cells is that it has no high score.
-    terms = {name: total * (name == "score") for name in found}
-    for name, values in found.items():
-        terms[name][cells.indices] = values
-    return terms
-
-
 def _related_labels(
-    model: BaseThresholder, scores: Scores, chosen: Array
+    model: Description, scores: Scores, chosen: Array
 ) -> list[list[Any]]:
     """Give each of the row's best labels its lowest score, and see what others lose."""
-    n_labels, entries = len(model.classes_), scores.entries
+    n_labels, entries = len(model.labels), scores.entries
     plain = label_scores(scores, n_labels)
     tried = plain.indices[np.argsort(-plain.data, kind="stable")[:_N_TRIED]]
     # Taking a score away would make a row of a kind that a dense model has never seen.
@@ -242,5 +234,5 @@ def _related_labels(
             if other != label and whole[place] - rest[place] > _NOTABLE
         }
         best = sorted(losses, key=losses.__getitem__, reverse=True)[:_N_LISTED]
-        related.append(model.classes_[np.array(best, dtype=np.intp)].tolist())
+        related.append(model.labels[np.array(best, dtype=np.intp)].tolist())
     return related

@@ -1,24 +1,26 @@
 """The labels on which two thresholders disagree."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.names import column_order
+from .._core.names import check_row_ids, column_order
 from .._core.scores import Scores
 from .._core.sparse import canonical_csr, segment_ids, stored_in, values_at
 from .._core.typing import Array, MatrixLike
-from ..base import BaseThresholder
-from ..meta import label_scores
+from .._description import Description, find_description, label_scores
 
 
 def label_recoveries(
-    thresholder: BaseThresholder,
-    baseline: BaseThresholder,
+    thresholder: Any,
+    baseline: Any,
     X: MatrixLike,
     y: MatrixLike = None,
     *,
     rows: MatrixLike = None,
     label_names: MatrixLike = None,
+    segments: MatrixLike = None,
 ) -> dict[str, Array]:
     """List the labels that a thresholder adds or removes against a baseline.
 
@@ -34,6 +36,8 @@ def label_recoveries(
         Positions of the rows to look at; by default all.
     label_names : array-like of shape (n_labels,), default=None
         By default the thresholder's `classes_`.
+    segments : array-like of shape (n_samples,), default=None
+        Each row's segment, for a `SegmentThresholder`.
 
     Returns
     -------
@@ -52,22 +56,23 @@ def label_recoveries(
     >>> changes["change"], changes["score"], changes["correct"]
     (array(['removed', 'added'], dtype='<U7'), array([0.6, 0.4]), array([False,  True]))
     """
-    for name, model in {"thresholder": thresholder, "baseline": baseline}.items():
-        if not isinstance(model, BaseThresholder):
-            raise ValueError(f"{name} must be a fitted thresholder; got {model!r}.")
-    scores = thresholder._check_scores(X)
-    names = _check_label_names(label_names, thresholder.classes_)
+    given = X
+    (model, X), (other, X_other) = (
+        find_description(each, X) for each in (thresholder, baseline)
+    )
+    scores = model.check(X, segments if model.segments or not other.segments else None)
+    names = _check_label_names(label_names, model.labels)
     shape = scores.shape[0], len(names)
     chosen = _check_rows(rows, shape[0])
-
-    known = thresholder._known_names(of_scores=False)
-    before = _select_rows(baseline, baseline._check_scores(X), chosen)
-    theirs = baseline._known_names(of_scores=False)
+    known, theirs = model.input.label_names, other.input.label_names
+    before = _select_rows(
+        other, other.check(X_other, other.segments and segments), chosen
+    )
     # A frame's columns were put in each model's own order; an array's are as given.
     order = column_order(theirs, known, input_name="baseline")
-    if order is not None and hasattr(X, "columns"):
+    if order is not None and hasattr(given, "columns"):
         before = before[:, order]
-    changes = canonical_csr(_select_rows(thresholder, scores, chosen) - before)
+    changes = canonical_csr(_select_rows(model, scores, chosen) - before)
 
     plain = Scores.of_entries(label_scores(scores.take(chosen), shape[1]))
     places, added = segment_ids(changes.indptr), changes.data > 0
@@ -79,7 +84,8 @@ def label_recoveries(
         "change": np.where(added, "added", "removed"),
     }
     if y is not None:
-        truth = thresholder._check_truth(y)
+        check_row_ids(X=given, y=y)
+        truth = model.check_truth(y)
         if truth.y.shape != shape:
             raise ValueError(f"y has shape {truth.y.shape}; X calls for {shape}.")
         truth = truth.truth_at(chosen)
@@ -111,7 +117,7 @@ def _check_rows(rows: MatrixLike, n_rows: int) -> Array:
     return chosen % n_rows
 
 
-def _select_rows(model: BaseThresholder, scores: Scores, rows: Array) -> sp.csr_array:
-    if model._needs_whole_batch:
-        return model._select(scores)[rows]
-    return model._select(scores.take(rows))
+def _select_rows(model: Description, scores: Scores, rows: Array) -> sp.csr_array:
+    if model.needs_whole_batch:
+        return model.select(scores)[rows]
+    return model.select(scores.take(rows))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._core.admission import admit
 from .._core.inputs import check_training_set
 from .._core.names import column_names, column_order
 from .._core.params import check_number
@@ -64,6 +65,7 @@ def suspect_labels(
     check_number("n", n, low=1, integer=True, also=[None])
     check_number("error_rate", error_rate, low=0, high=0.5, closed="neither")
     data = check_training_set(X, y, None, groups)
+    admit(data)
     table = find_suspects(data, n, error_rate, random_state)
     # The checks put a frame's labels in the order of the scores.
     order = column_order(column_names(y), data.label_names, input_name="y")

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from sklearn import model_selection as sklearn_splitters
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 
 from .. import calibration, context, cuts, meta, metrics, neural
 from .._core.estimator import ScoreEstimator
 from .._core.typing import Array
+from .._description import are_stages
 from ..datasets import checked_compressed
 from ..metrics import Objective
 from ..model_selection import MultiLabelStratifiedKFold
@@ -29,6 +32,8 @@ _SPLITTERS = (
     sklearn_splitters.TimeSeriesSplit,
 )
 _PLAIN_KINDS = "biufUS"
+# Ten million labels, of a few scorers.
+_MAX_WIDTH = 2**26
 
 
 class UnknownName(Exception):
@@ -60,11 +65,13 @@ def savable_classes() -> dict[str, type]:
         and issubclass(cls, ScoreEstimator | Objective)
         and cls is not Objective
     ]
-    return {cls.__name__: cls for cls in (*ours, *_SPLITTERS)}
+    return {cls.__name__: cls for cls in (*ours, *_SPLITTERS, Pipeline)}
 
 
 def is_savable(value: Any) -> bool:
     """Tell whether `value` is of one of `savable_classes`, and not of a subclass."""
+    if type(value) is Pipeline and not are_stages(value):
+        return False
     return savable_classes().get(type(value).__name__) is type(value)
 
 
@@ -152,6 +159,14 @@ class Encoder:
             for name, value in vars(instance).items()
             if name not in params and isinstance(instance, ScoreEstimator)
         }
+        if cls is Pipeline:
+            # A frozen step predicts as the one inside it, and a cache is no part of a
+            # model.
+            steps = [
+                (name, s.estimator if isinstance(s, FrozenEstimator) else s)
+                for name, s in instance.steps
+            ]
+            params = {"steps": steps}
         encoded = (
             {
                 name: self.encode(value, f"{place}.{name}", needed=name.endswith("_"))
@@ -207,6 +222,9 @@ class Decoder:
                 return NotSaved(description)
             case {"csr": parts}:
                 *arrays, shape = self.decode(parts)
+                # The width is all that the arrays do not bound.
+                if len(arrays[2]) != shape[0] + 1 or not 0 <= shape[1] <= _MAX_WIDTH:
+                    raise ValueError(f"a sparse matrix claims the shape {shape}")
                 return checked_compressed(sp.csr_array(tuple(arrays), shape=shape))
             case {"instance": [name, params, state]}:
                 return self._instance(name, params, state)

@@ -7,17 +7,14 @@ from typing import Any
 import numpy as np
 
 from .._core.typing import Array
-from ..base import BaseThresholder
+from .._description import find_description
 from ..datasets import PathLike, csv_bytes
-from ..meta import deciding_model, label_thresholds
 from ._atomic import atomic_write
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json")
 
 
-def export_thresholds(
-    model: BaseThresholder, path: PathLike | None = None
-) -> dict[Any, float]:
+def export_thresholds(model: Any, path: PathLike | None = None) -> dict[Any, float]:
     """Give each label's threshold, so that ``score >= threshold`` is the whole model.
 
     Parameters
@@ -43,8 +40,10 @@ def export_thresholds(
     >>> export_thresholds(CSCut(shrinkage=0).fit(scores, y))
     {0: 8.0, 1: 2.0}
     """
-    thresholds = _serving_thresholds(model)
-    table = dict(zip(model.classes_.tolist(), thresholds.tolist(), strict=True))
+    found = find_description(model)[0]
+    table = dict(
+        zip(found.labels.tolist(), _serving_thresholds(found).tolist(), strict=True)
+    )
     if path is not None:
         content = _format(table, Path(path).suffix.lower())
         with atomic_write(path) as file:
@@ -52,17 +51,34 @@ def export_thresholds(
     return table
 
 
-def _serving_thresholds(model: BaseThresholder) -> Array:
-    thresholds, cut = label_thresholds(model), deciding_model(model)
-    if thresholds is None or cut.scaling_ or cut.min_labels or cut.max_labels:
+def _serving_thresholds(cut: Any) -> Array:
+    thresholds, is_limited = (
+        cut.thresholds,
+        any(each != (0, None) for each in cut.limits),
+    )
+    if (
+        thresholds is None
+        or cut.reader.scaling
+        or is_limited
+        or cut.rules
+        or cut.review
+    ):
         raise ValueError(
-            f"A table of thresholds would not predict as {cut!r} does. Fit an SCut or "
-            "a CSCut without scaling or row limits, or use save_thresholder."
+            f"A table of thresholds would not predict as this {cut.input.owner} does. "
+            "Fit an SCut or a CSCut without scaling or row limits, or use "
+            "save_thresholder."
+        )
+    if cut.rule.caps:
+        raise ValueError(
+            "The certified precision holds only if a row gets at most its "
+            f"{cut.rule.caps[0][1]} best labels, which a table of thresholds cannot "
+            "say. Use save_thresholder or export_onnx, or certify each label with "
+            "average='macro'."
         )
     # The bounds are those of single precision, in which a server may well compare.
     single = np.finfo(np.float32)
-    lowest = float(single.min if cut.signed_ else single.tiny)
-    if not cut.signed_:
+    lowest = float(single.min if cut.input.signed else single.tiny)
+    if not cut.input.signed:
         thresholds = np.where(thresholds > 0, thresholds, lowest)
     return np.nan_to_num(thresholds, posinf=float(single.max), neginf=lowest)
 

@@ -3,17 +3,20 @@
 import json
 import warnings
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.estimator import FORMAT_VERSION, ScoreEstimator
+from .._core.estimator import ScoreEstimator
+from .._core.responses import steps_of
 from .._core.sparse import make_csr
+from .._core.stored import FORMAT_VERSION
 from .._core.typing import Array
+from .._description import are_stages, describe
 from .._version import __version__
-from ..base import BaseThresholder
 from ..datasets import PathLike, check_count, file_error, read_npz, reporting_damage
 from ._atomic import atomic_write
 from ._codec import Decoder, Encoder, UnknownName, is_savable, json_array
@@ -23,7 +26,7 @@ from ._table import load_table
 FORMAT = "sklearn-thresh"
 
 
-def save_thresholder(model: ScoreEstimator, path: PathLike) -> None:
+def save_thresholder(model: Any, path: PathLike) -> None:
     """Save a fitted thresholder, and any nested in it, as one .npz file without pickle.
 
     Later releases open the file. If saving fails, a file already at `path` stays whole.
@@ -31,8 +34,8 @@ def save_thresholder(model: ScoreEstimator, path: PathLike) -> None:
     Parameters
     ----------
     model : thresholder or calibrator
-        A fitted one of this package. For a pipeline, a classifier or a subclass of your
-        own, use joblib or skops.
+        A fitted one of this package, or a pipeline of a calibrator and a thresholder.
+        For any other pipeline, a classifier or your own subclass, use joblib or skops.
     path : str or path-like
         Where to write. No suffix is added.
 
@@ -58,13 +61,15 @@ def save_thresholder(model: ScoreEstimator, path: PathLike) -> None:
     ...     load_thresholder(f"{folder}/cut.npz").threshold_
     0.5
     """
-    if not (isinstance(model, ScoreEstimator) and is_savable(model)):
+    steps = [step for _, step in steps_of(model, thaw=True)]
+    if not (_is_model(model) and all(map(is_savable, [model, *steps]))):
         raise ValueError(
             f"model must be one of this package's thresholders; got a "
             f"{type(model).__name__}. Save it with joblib or skops, or pass only the "
             "thresholder in it: a pipeline's last step, or a classifier's thresholder_."
         )
-    check_is_fitted(model)
+    for step in steps:
+        check_is_fitted(step)
     encoder = Encoder()
     header = {
         "format": FORMAT,
@@ -111,9 +116,9 @@ def load_thresholder(path: PathLike) -> Any:
             model = Decoder(arrays, header["version"]).decode(header["model"])
         except UnknownName as error:
             raise _too_new(path, header, str(error)) from None
-        if not isinstance(model, ScoreEstimator):
+        if not _is_model(model):
             raise ValueError(f"it holds a {type(model).__name__}")
-        check_count(path, model.n_features_in_, "labels")
+        check_count(path, steps_of(model)[0][1].n_features_in_, "labels")
         _try_predicting(model)
     return model
 
@@ -135,14 +140,21 @@ def _too_new(path: PathLike, header: dict[str, Any], what: str) -> ValueError:
     )
 
 
+def _is_model(model: Any) -> bool:
+    return isinstance(model, ScoreEstimator) or are_stages(model)
+
+
 def _try_predicting(model: Any) -> None:
     """Fail now, and not in service, if the fitted state is not whole."""
-    width = model.n_features_in_
-    row = make_csr(np.ones(1), np.array([width - 1]), np.array([0, 1]), width)
-    answer = (
-        model._select if isinstance(model, BaseThresholder) else model._probabilities
+    found = describe(model) if are_stages(model) else None
+    known = found.input if found else model._input
+    width = known.n_features
+    row = known.align(
+        make_csr(np.ones(1), np.array([width - 1]), np.array([0, 1]), width)
     )
-    if answer(model._align_scores(row)).shape != (1, len(model.classes_)):
+    row = replace(row, segments=np.zeros(1, dtype=np.intp))
+    answer = found.select(row) if found else model._probabilities(row)
+    if answer.shape != (1, len(known.labels)):
         raise ValueError("its predictions do not match its labels")
 
 

@@ -1,38 +1,39 @@
 """A thresholder as a file that any ONNX runtime can serve."""
 
 import json
+from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
-
+from .._description import are_stages, describe
 from .._version import __version__
-from ..base import BaseThresholder
 from ..datasets import PathLike
 from ._atomic import atomic_write
 
 
-def export_onnx(model: BaseThresholder, path: PathLike) -> None:
+def export_onnx(model: Any, path: PathLike) -> None:
     """Write a fitted thresholder as an ONNX graph, which needs no Python to run.
 
     The input "scores" is a dense float32 matrix, with the columns that `fit` saw. The
-    first output, "labels", is the indicator matrix. A `TriageThresholder` adds
-    "review", and a network or a context model adds "probabilities". The metadata hold
-    the labels' names as a JSON list, under "labels". See :ref:`onnx`.
+    first output, "labels", is the indicator matrix. A triage adds "review", and a model
+    that makes probabilities adds "probabilities". The metadata hold the labels' names
+    as a JSON list, under "labels". A `SegmentThresholder` has a second input,
+    "segments", with each row's place in the metadata's list of that name; under
+    ``handle_unknown="pooled"``, the list's length stands for any other. See
+    :ref:`onnx`.
 
     It needs the package `onnx`, which the extra of that name installs.
 
     Parameters
     ----------
-    model : thresholder
-        A threshold or rank cut, a `BayesCut`, a network, or a `ContextCut` with
-        ``n_neighbors=0``. It may be inside an `AutoThresholder`, a `TriageThresholder`,
-        or a `RuleThresholder` without a hierarchy or overlapping groups.
+    model : thresholder or pipeline
+        A fitted one, alone or after a calibrator.
     path : str or path-like
         Where to write. If exporting fails, a file that is there stays whole.
 
     Raises
     ------
     ValueError
-        For any other model, with the way out.
+        For a model that decides for a whole batch, has a neighbour index, or has rules
+        that need a solver. The message names the cause and the way out.
 
     Examples
     --------
@@ -45,21 +46,27 @@ def export_onnx(model: BaseThresholder, path: PathLike) -> None:
     >>> session.run(None, {"scores": [[0.2, 0.7]]})[0].tolist()
     [[0, 1]]
     """
-    if not isinstance(model, BaseThresholder):
+    if not are_stages(model):
         raise ValueError(
-            f"model must be a thresholder; got a {type(model).__name__}. Pass a "
-            "pipeline's last step or a classifier's thresholder_, and export the model "
-            "before it with its own tools. ContextCut is a calibrator and a BayesCut."
+            f"model must be a thresholder, alone or after a calibrator; got a "
+            f"{type(model).__name__}. Pass the last steps of a pipeline, or a "
+            "classifier's thresholder_, and export the rest with its own tools."
         )
-    check_is_fitted(model)
+    found = describe(model)
     try:
         from ._onnx import to_onnx
     except ModuleNotFoundError as error:
         message = "export_onnx needs onnx: install it, or this package's 'onnx' extra."
         raise ModuleNotFoundError(message, name=error.name) from error
-    graph = to_onnx(model)
+    graph = to_onnx(found)
     graph.producer_name, graph.producer_version = "sklearn-thresh", __version__
-    labels = json.dumps(model.classes_.tolist(), default=str)
-    graph.metadata_props.add(key="labels", value=labels)
+    names = {
+        "labels": found.labels.tolist(),
+        "scorers": found.input.scorer_names,
+        "segments": found.segments and found.segments[0].tolist(),
+    }
+    for key, listed in names.items():
+        if listed:
+            graph.metadata_props.add(key=key, value=json.dumps(listed, default=str))
     with atomic_write(path) as file:
         file.write(graph.SerializeToString())

@@ -60,6 +60,8 @@ def _json_rows(path: PathLike, lines: Iterator[Line]) -> list[tuple[None, str, A
         raise file_error(
             path, f"this is not JSON ({error.msg}).", error.lineno
         ) from None
+    except RecursionError:
+        pairs = None
     if not isinstance(pairs, tuple):
         raise file_error(path, 'expected thresholds by label, as in {"roof": 0.5}.')
     return [(None, label, cell) for label, cell in pairs]
@@ -92,6 +94,8 @@ def _delimited_rows(
 
 
 def _read_threshold(path: PathLike, line: int | None, label: str, cell: Any) -> float:
+    if isinstance(cell, list | tuple):
+        cell = "a list or an object"
     try:
         value = float(str(cell).replace(",", "."))
     except ValueError:

@@ -4,21 +4,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.output import stack_rows
-from .._core.sparse import keep_entries, segment_ids, stored_in
+from .._core.sparse import segment_ids, stored_in
 from .._core.training import TrainingSet
 from .._core.typing import Array
+from .._description import mix
 from .._search import coordinate_ascent
 from ..metrics import Counts, FBeta, Objective, label_counts, row_counts
 from ..model_selection import Fold
-
-
-def mix(parts: list[sp.csr_array], assignments: Array) -> sp.csr_array:
-    """Take each label's column from the matrix that `assignments` names."""
-    first, *others = (
-        keep_entries(part, assignments[part.indices] == index)
-        for index, part in enumerate(parts)
-    )
-    return sum(others, first)
 
 
 class Comparison:
@@ -37,7 +29,8 @@ class Comparison:
         folds: list[Fold],
         objective: Objective,
     ) -> None:
-        self.objective = objective
+        is_pooled = getattr(objective, "_is_pooled", False)
+        self.objective = objective._lenient() if is_pooled else objective
         self.rows = data.take(np.concatenate([test for _, test in folds]))
         self.stacked = [self.rows.known_only(stack_rows(each)) for each in predictions]
         self.counts = [label_counts(self.rows, each) for each in self.stacked]
@@ -60,6 +53,9 @@ class Comparison:
         n_methods, n_labels = self.label_values.shape
         uniform = [np.full(n_labels, method) for method in range(n_methods)]
         start = max(uniform, key=self._value)
+        if getattr(self.objective, "_is_pooled", False):
+            # Labels would be traded until the pooled target held by luck.
+            return start
         return coordinate_ascent(start, self._best_moves, self._value)
 
     def _best_moves(self, assignments: Array) -> tuple[Array, Array]:

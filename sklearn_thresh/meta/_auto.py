@@ -1,50 +1,68 @@
 """Choosing a thresholder by cross-validation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from time import perf_counter
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils.metaestimators import available_if
+from sklearn.utils import Bunch
 
-from .._core.decision import Decision
 from .._core.params import check_number, check_option
-from .._core.reference import Estimate
 from .._core.responses import final_estimator
-from .._core.scores import Scores
 from .._core.training import TrainingSet
-from .._core.typing import MatrixLike, Seed
+from .._core.typing import Seed
+from .._description import (
+    Description,
+    Thresholds,
+    Votes,
+    are_stages,
+    describe,
+    with_certified_labels,
+)
+from .._search import Miss, find_misses
 from ..base import BaseThresholder
 from ..context import ContextCut
 from ..cuts import CSCut, RCut, SCut
-from ..metrics import Metric, Objective, needs_certificate
+from ..metrics import (
+    Metric,
+    Objective,
+    PerLabel,
+    asks_confidence,
+    needs_certificate,
+    sharing_risk,
+    split_certified,
+)
 from ..model_selection import (
     Contest,
+    Fold,
     Standings,
+    Trial,
+    certifying_split,
     configured,
     fit_member,
+    join_stages,
     name_thresholders,
-    needs_whole_batch,
+    run_trials,
     select,
+    split_stages,
     takes_several_scorers,
     with_inferred_groups,
 )
-from ._voting import decide_by_votes, draw_seed, inherit, wrapper_folds
+from ._voting import draw_seed, inherit, wrapper_folds
 
 # In standard errors of a paired difference.
 _CLEAR_LEAD = 3.0
 _ENOUGH_ROWS = 10_000
+# The contest, its standings, the winner's place in those, and the fitted winner.
+_Choice: TypeAlias = tuple[Contest, Standings, int, Any]
 
 
 def default_candidates(n_scorers: int = 1) -> list[BaseThresholder]:
     """Return the thresholders that are worth trying on any data, simplest first."""
     cuts = [SCut(), RCut(), SCut(scaling="max"), CSCut()] if n_scorers == 1 else []
     return [*cuts, ContextCut()]
-
-
-def _has_probabilities(model: "AutoThresholder") -> bool:
-    return hasattr(getattr(model, "best_thresholder_", None), "predict_proba")
 
 
 class AutoThresholder(BaseThresholder):
@@ -136,24 +154,7 @@ class AutoThresholder(BaseThresholder):
         self.verbose = verbose
         self.random_state = random_state
 
-    @available_if(_has_probabilities)
-    def predict_proba(self, X: MatrixLike) -> MatrixLike:
-        """Estimate the probability of each label, if the winner can.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            Scores.
-
-        Returns
-        -------
-        {ndarray, sparse matrix} of shape (n_samples, n_labels)
-        """
-        return self.best_thresholder_.predict_proba(X)
-
-    @property
-    def _needs_whole_batch(self) -> bool:
-        return needs_whole_batch(self.best_thresholder_)
+    _reads_unknown = _takes_parts = _sees_to_targets = True
 
     @property
     def _takes_several_scorers(self) -> bool:
@@ -163,57 +164,115 @@ class AutoThresholder(BaseThresholder):
     def _honours_confidence(self) -> bool:
         return True
 
+    @property
+    def _keeps_confidence(self) -> bool:  # type: ignore[override]
+        return len(self._named(n_scorers=1)) == 1
+
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_option("early_stopping", self.early_stopping, (False, True))
         check_number("verbose", self.verbose, low=0, integer=True, also=[False, True])
-        seed, is_own_split = draw_seed(self), isinstance(self.cv, Integral)
-        models = self._contestants(objective, seed)
-        members = list(models.values())
-        grouped = data
-        if is_own_split:
+        metric, seed, misses = self.metric, draw_seed(self), []
+        if isinstance(self.cv, Integral):
             check_number("cv", self.cv, low=2, integer=True)
-            grouped = with_inferred_groups(data)
-
-        # ContextCut holds out folds by itself. If the others are tried on those, it
-        # need not be fitted again, whether it wins or not.
-        last = members[-1]
-        shares_folds = is_own_split and self.early_stopping and type(last) is ContextCut
-        shares_folds = shares_folds and not needs_certificate(last.metric)
-        if shares_folds:
-            rows, folds, trials = last._fit_and_test(grouped, self.cv)
-            sample = grouped if len(rows) == data.n_samples else grouped.take(rows)
-            contest = Contest(members, sample, objective)
-            contest.run(folds, self.n_jobs, last=trials)
-        else:
-            contest = self._cross_validate(members, grouped, objective, seed)
-
-        standings = contest.standings(np.random.default_rng(seed))
-        winner = standings.simplest_of_best(start=1)
+            data = with_inferred_groups(data)
+        if parts := split_certified(objective):
+            # The other labels should neither give up rows nor follow this choice.
+            certified, objective, self.is_certified_ = parts
+            self.certified_ = (
+                clone(self).set_params(metric=certified)._fit_checked(data)
+            )
+            metric, misses = clone(objective), self.certified_._misses
+        models = self._contestants(metric, objective, seed)
+        choose = (
+            self._choose_certified if needs_certificate(objective) else self._choose
+        )
+        contest, standings, winner, best = choose(
+            list(models.values()), data, objective, seed
+        )
+        self.best_thresholder_, self.n_splits_ = best, len(contest.trials)
         self.cv_results_ = standings.table(list(models), winner)
-        self.n_splits_ = len(contest.trials)
         if self.verbose:
             print(
                 f"[AutoThresholder] chose {self.cv_results_['name'][winner]}",
                 flush=True,
             )
-        best = members[winner - 1]
-        if shares_folds and best is last:
-            self.best_thresholder_ = best._note_target(data)
-        else:
-            self.best_thresholder_ = fit_member(best, grouped)
-        if needs_certificate(objective):
-            self.unmet_labels_ = self.best_thresholder_.unmet_labels_
+        if not are_stages(best):
+            misses += find_misses(self._describe(), data, objective, was_tuned=False)
+        if objective._targets() or parts or _misses_of(best):
+            self._note(misses + _misses_of(best))
 
-    def _cross_validate(
+    def _choose(
         self, members: list[Any], data: TrainingSet, objective: Objective, seed: int
-    ) -> Contest:
-        contest, folds = Contest(members, data, objective), wrapper_folds(self, data)
-        n_first = 1 if self.early_stopping else len(folds)
-        contest.run(folds[:n_first], self.n_jobs)
+    ) -> _Choice:
+        last, fitted = members[-1], {}
+        stages = None
+        if (
+            isinstance(self.cv, Integral)
+            and self.early_stopping
+            and not asks_confidence(last)
+        ):
+            stages = split_stages(last, data)
+        if stages:
+            # A calibrator holds out folds by itself. If the others are tried on those,
+            # it need not be fitted again, whether it wins or not.
+            (calibrator, decision), started = stages, perf_counter()
+            held_out = calibrator._calibrate_for(data, certifies=False, n_folds=self.cv)
+            folds, rows = held_out.folds, held_out.rows
+            seconds = (perf_counter() - started) / len(folds)
+            sample = data if len(rows) == data.n_samples else data.take(rows)
+            contest = Contest(members, sample, objective)
+            for some in self._rounds(contest, folds, seed):
+                trials = run_trials([decision], held_out.data, some, None)
+                contest.run(
+                    some, self.n_jobs, [t._replace(fit_time=seconds) for (t,) in trials]
+                )
+            decision = fit_member(decision, held_out.data)
+            fitted[len(members)] = join_stages(last, calibrator, decision, data)
+        else:
+            contest = Contest(members, data, objective)
+            for some in self._rounds(contest, wrapper_folds(self, data), seed):
+                contest.run(some, self.n_jobs)
         standings = contest.standings(np.random.default_rng(seed))
-        if folds[n_first:] and not _is_settled(standings, len(contest.tested)):
-            contest.run(folds[n_first:], self.n_jobs)
-        return contest
+        # The next best takes the place of a winner that cannot reach the target.
+        winner = standings.simplest_of_best(start=1)
+        runners_up = 1 + np.argsort(standings.behind()[0][1:], kind="stable")
+        for place in dict.fromkeys([winner, *runners_up.tolist()]):
+            if place not in fitted:
+                fitted[place] = fit_member(members[place - 1], data)
+            if not _is_fatal(fitted[place]):
+                return contest, standings, place, fitted[place]
+        return contest, standings, winner, fitted[winner]
+
+    def _rounds(
+        self, contest: Contest, folds: list[Fold], seed: int
+    ) -> Iterator[list[Fold]]:
+        """Yield the first fold, and the others unless it has settled the contest."""
+        n_first = 1 if self.early_stopping else len(folds)
+        yield folds[:n_first]
+        if folds[n_first:]:
+            standings = contest.standings(np.random.default_rng(seed))
+            if not _is_settled(standings, len(contest.tested)):
+                yield folds[n_first:]
+
+    def _choose_certified(
+        self, members: list[Any], data: TrainingSet, objective: Objective, seed: int
+    ) -> _Choice:
+        """Certify every candidate. They share the risk, so any choice is safe."""
+        contest = Contest(members, data, objective)
+        # A calibrator with this seed has not seen these rows.
+        rows, trials = certifying_split(data, seed)[1], []
+        for member in members:
+            started, model = perf_counter(), fit_member(member, data)
+            selection = select(model, data.scores.take(rows))
+            trials.append(Trial(model, selection, perf_counter() - started))
+        contest.record(trials, rows)
+        standings = contest.standings(np.random.default_rng(seed))
+        n_unmet = [sum(len(m.labels) for m in _misses_of(t.model)) for t in trials]
+        gaps = np.where(
+            [_is_fatal(t.model) for t in trials], np.inf, standings.behind()[0][1:]
+        )
+        place = int(np.lexsort((gaps, n_unmet))[0])
+        return contest, standings, 1 + place, trials[place].model
 
     def _named(self, n_scorers: int) -> dict[str, Any]:
         given = self.candidates
@@ -221,47 +280,66 @@ class AutoThresholder(BaseThresholder):
         return name_thresholders(given, "candidates")
 
     def _contestants(
-        self, objective: Objective, seed: int
-    ) -> dict[str, BaseThresholder]:
-        named = self._named(self.n_features_in_ // len(self.classes_))
-        models = {name: inherit(model, self, seed) for name, model in named.items()}
-        if self.verbose:
-            for model in models.values():
-                if isinstance(model, ContextCut):
-                    model.verbose = self.verbose
-        for name, model in models.items():
+        self, metric: Metric, objective: Objective, seed: int
+    ) -> dict[str, Any]:
+        models, wrapper = {}, Bunch(metric=metric)
+        for name, model in self._named(
+            self.n_features_in_ // len(self.classes_)
+        ).items():
+            model = inherit(model, wrapper, seed)
             inner = final_estimator(model)[1]
             models[name] = configured(
                 model,
                 min_labels=getattr(inner, "min_labels", 0) or self.min_labels,
                 max_labels=getattr(inner, "max_labels", None) or self.max_labels,
                 sparse_output=self.sparse_output,
+                verbose=getattr(inner, "verbose", 0) or self.verbose,
             )
+        if self.candidates is None:
+            models = suited_candidates(models, objective)
         if not needs_certificate(objective):
             return models
-        if self.candidates is None:
-            models = {name: m for name, m in models.items() if m._honours_confidence}
         for model in models.values():
-            if not isinstance(model, BaseThresholder):
+            if not are_stages(model):
                 raise ValueError(
                     f"{model!r} cannot guarantee a confidence level. Use SCut, CSCut "
                     "or ContextCut as candidates, or confidence=None."
                 )
-        assert objective.confidence is not None
-        confidence = 1 - (1 - objective.confidence) / len(models)
-        stricter = clone(objective).set_params(confidence=confidence)
-        return {name: m.set_params(metric=stricter) for name, m in models.items()}
+        stricter = sharing_risk(objective, len(models))
+        return {name: configured(m, metric=stricter) for name, m in models.items()}
 
-    def _estimate(self, scores: Scores) -> Estimate | None:
-        best = self.best_thresholder_
-        return best._estimate(scores) if isinstance(best, BaseThresholder) else None
+    def _describe(self) -> Description:
+        best, table = describe(self.best_thresholder_), vars(self).get("cv_results_")
+        if not are_stages(self.best_thresholder_):
+            everyone = np.zeros(len(self.classes_), dtype=np.intp)
+            vote = self._made_of(Votes([[best]], everyone), Thresholds(1))
+            return vote._replace(model=self.best_thresholder_, comparison=table)
+        found = self._around(best)._replace(comparison=table)
+        # The winner has taken over the row limits, unless it had its own.
+        if best.rules is not None or found.limits[-1] in best.limits:
+            found = found._replace(limits=best.limits)
+        return with_certified_labels(found, self)
 
-    def _decide(self, scores: Scores) -> Decision:
-        best = self.best_thresholder_
-        if not isinstance(best, BaseThresholder):
-            return decide_by_votes(select(best, scores), 1, scores)
-        decision = best._decide(best._scale(scores))
-        return decision.limited(best.min_labels, best.max_labels)
+
+def suited_candidates(models: dict[str, Any], objective: Objective) -> dict[str, Any]:
+    """Keep those of the default candidates that suit this objective."""
+    if isinstance(objective, PerLabel):
+        return {name: model for name, model in models.items() if model._takes_parts}
+    if not needs_certificate(objective):
+        return models
+    *cuts, context = (each for each in models.items() if each[1]._honours_confidence)
+    # The cuts certify the same, and an expectation leaves no risk to share.
+    return dict(
+        [context] if objective.confidence == "expected" else [*cuts[:1], context]
+    )
+
+
+def _misses_of(member: Any) -> list[Miss]:
+    return getattr(final_estimator(member)[1], "_misses", [])
+
+
+def _is_fatal(member: Any) -> bool:
+    return any(miss.is_fatal for miss in _misses_of(member))
 
 
 def _is_settled(standings: Standings, n_rows: int) -> bool:

@@ -11,10 +11,10 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
+from .._core.admission import admit
 from .._core.examples import Examples
 from .._core.fitting import atomic_fit
 from .._core.forms import Targets, read_targets, read_truth, write_targets
-from .._core.inputs import drop_unweighted
 from .._core.names import check_row_ids
 from .._core.output import check_dense_size, format_output
 from .._core.responses import copy_feature_attributes, final_estimator
@@ -25,18 +25,18 @@ from .._core.sparse import make_csr
 from .._core.stored import Stored
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike, Seed
+from .._description import are_stages, describe, label_scores, squashed
 from ..base import BaseThresholder
 from ..metrics import Metric, asks_confidence, check_metric, paired_truth
 from ..model_selection import (
     check_member,
+    finish_member,
     fit_member,
     make_folds,
-    select,
     takes_several_scorers,
 )
 from ..scorers import LabelScorer
 from ._auto import AutoThresholder
-from ._voting import label_scores, squashed
 
 _SCORES = "The estimator's output"
 
@@ -243,11 +243,15 @@ class MultiLabelThresholdClassifier(
         truth = read_truth(y, self.classes_, self._form)
         parts = selection.data, selection.indices, selection.indptr
         selection = make_csr(*parts, truth.n_labels)
-        inner, metric = final_estimator(self.thresholder_)[1], self.metric
-        metric = (
-            inner._reported_metric if isinstance(inner, BaseThresholder) else metric
-        )
-        objective = check_metric(metric or "f1_micro_macro", truth.n_labels)
+        own = are_stages(self.thresholder_)
+        metric = describe(self.thresholder_).metric if own else self.metric
+        # New tags come last, and have no names that an objective could know.
+        labels = np.arange(truth.n_labels)
+        if self.classes_.dtype == object and self._form != "binary":
+            labels = np.append(
+                self.classes_, [None] * (truth.n_labels - len(self.classes_))
+            )
+        objective = check_metric(metric or "f1_micro_macro", labels)
         return objective._score(
             paired_truth(truth, selection, sample_weight), selection
         )
@@ -283,10 +287,12 @@ class MultiLabelThresholdClassifier(
         """Fit. `relabel` may correct the held-out rows, whose indices it gets too."""
         with atomic_fit(self):
             truth, classes, form, dtype = targets
-            thresholder = self._make_thresholder(truth.n_labels)
+            is_named = classes.dtype == object and form != "binary"
+            thresholder = self._make_thresholder(
+                classes if is_named else np.arange(truth.n_labels)
+            )
             scorers = self._make_scorers()
             data = scorers[0]._check_examples(X, truth, sample_weight, groups)
-            is_named = classes.dtype == object and form != "binary"
             data = replace(data, label_names=classes if is_named else None)
             certifies = asks_confidence(thresholder)
             fit = self._fit_scorers_once if certifies else self._fit_scorers
@@ -304,10 +310,10 @@ class MultiLabelThresholdClassifier(
             )
             if relabel is not None:
                 training_set = relabel(training_set, rows)
-            training_set = drop_unweighted(training_set)
+            training_set = admit(training_set)
             self.thresholder_ = fit_member(thresholder, training_set)
-            if isinstance(self.thresholder_, BaseThresholder):
-                self.thresholder_._finish_fit(training_set)
+            if are_stages(self.thresholder_):
+                finish_member(self.thresholder_, training_set)
             fitted = scorers, [scorer.estimator_ for scorer in scorers]
             is_list = isinstance(self.estimator, list | tuple)
             self.scorer_, self.estimator_ = (f if is_list else f[0] for f in fitted)
@@ -370,7 +376,7 @@ class MultiLabelThresholdClassifier(
             blocks.append(scorer._score(data.take(test).X))
         return test, side_by_side(blocks)
 
-    def _make_thresholder(self, n_labels: int) -> Any:
+    def _make_thresholder(self, labels: Array) -> Any:
         """Return the unfitted thresholder, checked before the model's costly fits."""
         thresholder = self.thresholder
         if thresholder is None:
@@ -389,7 +395,7 @@ class MultiLabelThresholdClassifier(
             return thresholder
         if self.metric is not None:
             inner.set_params(metric=self.metric)
-        inner._check_common_params(n_labels)
+        inner._check_common_params(labels)
         return thresholder
 
     def _refuse_training_rows(self, X: MatrixLike) -> None:
@@ -402,6 +408,6 @@ class MultiLabelThresholdClassifier(
 
     def _predict_checked(self, X: MatrixLike) -> tuple[Scores, sp.csr_array]:
         raw = self._new_scores(X)
-        signed = getattr(self.thresholder_, "signed_", True)
-        scores = check_scores(raw, signed=signed, input_name=_SCORES)
-        return scores, select(self.thresholder_, scores)
+        model = describe(self.thresholder_)
+        scores = check_scores(raw, signed=model.input.signed, input_name=_SCORES)
+        return scores, model.predict(scores)

@@ -1,27 +1,32 @@
 """One thresholder for each fold, voting."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
-from .._core.decision import Decision
-from .._core.examples import row_blocks
-from .._core.ordering import top_k, top_positive
 from .._core.output import stack_rows
 from .._core.params import check_number, check_option
-from .._core.responses import read_scores
-from .._core.scores import Scores
-from .._core.sparse import canonical_csr, with_data
+from .._core.responses import steps_of
 from .._core.training import TrainingSet
 from .._core.typing import Array, Seed
+from .._description import (
+    Description,
+    MeanProbability,
+    Thresholds,
+    are_stages,
+    describe,
+)
 from ..base import BaseThresholder
 from ..cuts import CSCut, SCut
 from ..metrics import Metric, Objective
-from ..model_selection import check_member, needs_whole_batch, takes_several_scorers
-from ._voting import count_votes, decide_by_votes, fit_folds, wrapper_folds
+from ..model_selection import check_member, takes_several_scorers
+from ._voting import (
+    fit_folds,
+    member_aim,
+    votes,
+    wrapper_folds,
+)
 
 
 class EnsembleThresholder(BaseThresholder):
@@ -107,10 +112,13 @@ class EnsembleThresholder(BaseThresholder):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @property
-    def _needs_whole_batch(self) -> bool:
-        members = getattr(self, "thresholders_", [])
-        return any(map(needs_whole_batch, members))
+    _reads_unknown = _takes_parts = True
+
+    def _will_offer(self, method: str) -> bool:
+        return method == "predict_proba" and hasattr(self.thresholder, method)
+
+    def _aim(self, labels: Array) -> Objective:
+        return member_aim(self, self.thresholder, labels)
 
     @property
     def _takes_several_scorers(self) -> bool:
@@ -122,10 +130,14 @@ class EnsembleThresholder(BaseThresholder):
         check_number(
             "threshold", self.threshold, low=0, high=1, closed="right", also=["auto"]
         )
-        if self.voting == "soft" and not hasattr(inner, "predict_proba"):
+        # A cut has probabilities once a calibrator has fed it.
+        has_stages = are_stages(inner) and len(steps_of(inner)) > 1
+        if self.voting == "soft" and not (
+            has_stages or hasattr(inner, "predict_proba")
+        ):
             raise ValueError(
-                f"voting='soft' needs predict_proba, which {inner!r} lacks. Use a "
-                "network, or voting='hard'."
+                f"voting='soft' needs predict_proba, which {inner!r} lacks. Put a "
+                "calibrator before it, or use a network, or voting='hard'."
             )
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
@@ -145,39 +157,32 @@ class EnsembleThresholder(BaseThresholder):
             self._fit_cut(data, [test for _, test in folds])
 
     def _upgrade(self, version: int) -> None:
-        if hasattr(self, "cut_"):
+        super()._upgrade(version)
+        if version < 2 and hasattr(self, "cut_"):
             self.n_voted_labels_ = 200
 
     def _fit_cut(self, data: TrainingSet, tests: list[Array]) -> None:
         """Fit the cut of a soft vote on each model's held-out probabilities."""
         pairs = zip(self.thresholders_, tests, strict=True)
-        blocks = [self._soft_vote(model, data.scores.take(t)) for model, t in pairs]
-        data = replace(
-            data.take(np.concatenate(tests)),
-            scores=Scores.of_entries(stack_rows(blocks)),
-            score_names=None,
-        )
+        blocks = [
+            MeanProbability([describe(model)], self.n_voted_labels_)
+            .read(data.scores.take(t))
+            .entries
+            for model, t in pairs
+        ]
+        data = data.take(np.concatenate(tests)).with_probabilities(stack_rows(blocks))
         cut = CSCut() if self.threshold == "auto" else SCut(self.threshold)
         names = "metric", "min_labels", "max_labels"
         cut.set_params(**{name: getattr(self, name) for name in names})
         self.cut_ = cut._fit_checked(data)
 
-    def _decide(self, scores: Scores) -> Decision:
-        n_voters = len(self.thresholders_)
+    def _describe(self) -> Description:
         if hasattr(self, "cut_"):
-            each = (self._soft_vote(model, scores) for model in self.thresholders_)
-            total = canonical_csr(sum(each, next(each)))
-            mean = with_data(total, total.data / n_voters)
-            return self.cut_._decide(Scores.of_entries(mean))
+            voters = list(map(describe, self.thresholders_))
+            reader = MeanProbability(voters, self.n_voted_labels_)
+            return self._made_of(reader, describe(self.cut_).rule)
         share = 0.5 if self.threshold == "auto" else float(self.threshold)
         # The slack keeps 0.28 of 25 votes at 7.
-        needed = max(math.ceil(share * n_voters - 1e-9), 1)
-        return decide_by_votes(count_votes(self.thresholders_, scores), needed, scores)
-
-    def _soft_vote(self, model: Any, scores: Scores) -> sp.csr_array:
-        blocks, n_labels = [], len(self.classes_)
-        for rows in row_blocks(*scores.shape):
-            block = read_scores(model, scores.matrix[rows], "predict_proba", n_labels)
-            keep_top = top_k if sp.issparse(block) else top_positive
-            blocks.append(keep_top(block, self.n_voted_labels_))
-        return stack_rows(blocks)
+        needed = max(math.ceil(share * len(self.thresholders_) - 1e-9), 1)
+        everyone = np.zeros(len(self.classes_), dtype=np.intp)
+        return self._made_of(votes([self.thresholders_], everyone), Thresholds(needed))

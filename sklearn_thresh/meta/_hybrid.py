@@ -5,26 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from .._core.decision import Decision
 from .._core.params import check_option
-from .._core.scores import Scores
 from .._core.training import TrainingSet
 from .._core.typing import Seed
+from .._description import Description, Thresholds
 from ..base import BaseThresholder
 from ..metrics import Metric, Objective
 from ..model_selection import (
     check_member,
     fit_member,
-    needs_whole_batch,
     takes_several_scorers,
 )
-from ._assignment import Comparison, mix
+from ._assignment import Comparison
 from ._voting import (
-    count_votes,
-    decide_by_votes,
     draw_seed,
     fit_folds,
     inherit,
+    votes,
     wrapper_folds,
 )
 
@@ -34,8 +31,9 @@ class HybridThresholder(BaseThresholder):
 
     Under a macro or weighted `metric`, each label goes to the method with its best
     held-out value, averaged over the folds. Under any other, labels move from the best
-    single method for as long as the held-out `metric` rises. A row's labels depend on
-    other rows only if a thresholder's do.
+    single method for as long as the held-out `metric` rises, except that a pooled
+    target keeps that one method. A row's labels depend on other rows only if a
+    thresholder's do.
 
     Parameters
     ----------
@@ -109,10 +107,13 @@ class HybridThresholder(BaseThresholder):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @property
-    def _needs_whole_batch(self) -> bool:
-        fitted = getattr(self, "thresholders_", [])
-        return any(needs_whole_batch(model) for models in fitted for model in models)
+    _reads_unknown = True
+
+    def _will_offer(self, method: str) -> bool:
+        members = (
+            self.thresholders if isinstance(self.thresholders, list | tuple) else [None]
+        )
+        return method == "predict_proba" and all(hasattr(m, method) for m in members)
 
     @property
     def _takes_several_scorers(self) -> bool:
@@ -145,8 +146,8 @@ class HybridThresholder(BaseThresholder):
                 member = inherit(self.thresholders[method], self, draw_seed(self))
                 self.thresholders_[method] = [fit_member(member, data)]
 
-    def _decide(self, scores: Scores) -> Decision:
+    def _describe(self) -> Description:
         winners, assignments = np.unique(self.assignments_, return_inverse=True)
-        votes = [count_votes(self.thresholders_[method], scores) for method in winners]
+        reader = votes([self.thresholders_[method] for method in winners], assignments)
         needed = math.ceil(max(map(len, self.thresholders_)) / 2)
-        return decide_by_votes(mix(votes, assignments), needed, scores)
+        return self._made_of(reader, Thresholds(needed))

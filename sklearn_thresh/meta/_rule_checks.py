@@ -20,10 +20,23 @@ class _Rule(NamedTuple):
     labels: list[int]
 
 
-def check_rules(model: Any, labels: Array, limits: tuple[int, int | None]) -> Rules:
-    """Read the rules among a `RuleThresholder`'s parameters."""
+def check_rules(
+    model: Any,
+    labels: Array,
+    limits: tuple[int, int | None],
+    inner: Rules | None = None,
+) -> Rules:
+    """Read the rules in a `RuleThresholder`'s parameters, and add `inner` ones."""
     given = {} if model.hierarchy is None else model.hierarchy
     hierarchy, listed = check_hierarchy(given, labels), []
+    if inner is not None:
+        hierarchy = check_hierarchy(hierarchy.parents.maximum(inner.parents), labels)
+        listed += [_Rule("never", [each]) for each in np.flatnonzero(inner.banned)]
+        listed += [_Rule("always", [each]) for each in np.flatnonzero(inner.forced)]
+        for members, is_exact in zip(
+            inner.groups.T.tolil().rows, inner.is_exact, strict=True
+        ):
+            listed.append(_Rule("exactly_one" if is_exact else "exclusive", members))
     for kind in "never", "always":
         find = label_finder(labels, kind)
         listed += [_Rule(kind, [find(each)]) for each in _listed(model, kind)]
@@ -100,6 +113,8 @@ def _as_matrices(listed: list[_Rule], hierarchy: Hierarchy) -> Rules:
         np.array([rule.kind == "exactly_one" for rule in groups], dtype=bool),
         banned=lineage @ (never | is_displaced) > 0,
         forced=forced,
+        scale=1e5,
+        tie_break=1e-3,
     )
 
 

@@ -1,31 +1,34 @@
 """Any thresholder, under rules on which labels go together."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from .._core.decision import Decision
-from .._core.names import name_some
+from .._core.names import column_order, name_some
 from .._core.params import is_option
-from .._core.reference import Estimate
-from .._core.responses import final_estimator
-from .._core.scores import Scores
-from .._core.sparse import keep_entries, with_data
+from .._core.responses import final_estimator, steps_of
+from .._core.scores import check_scores
 from .._core.training import TrainingSet
 from .._core.typing import Array, Seed
-from .._decision import Rules, best_allowed
+from .._decision import RuleEvidence, Rules
+from .._description import (
+    Description,
+    LabelRules,
+    Limits,
+    are_stages,
+    describe,
+    under_rules,
+)
 from ..base import BaseThresholder
-from ..metrics import Metric, Objective
+from ..metrics import Metric, Objective, asks_confidence
 from ..model_selection import fit_member, takes_several_scorers
 from ._auto import AutoThresholder
-from ._chosen import deciding_model
-from ._reading import read_decision
 from ._rule_checks import check_rules
-from ._voting import draw_seed, inherit
+from ._voting import check_stages, draw_seed, inherit, member_aim
 
-_SAMPLED_ROWS = 200
+_SAMPLED_ROWS = 2000
 
 
 class RuleThresholder(BaseThresholder):
@@ -41,8 +44,8 @@ class RuleThresholder(BaseThresholder):
 
     Parameters
     ----------
-    thresholder : thresholder, default=None
-        By default an `AutoThresholder`. Wrap it in
+    thresholder : thresholder or pipeline, default=None
+        By default an `AutoThresholder`. It may come after a calibrator. Wrap it in
         :class:`~sklearn.frozen.FrozenEstimator` if it is already fitted. It takes this
         estimator's metric (:ref:`member_metric`) and seed, unless it has its own.
     hierarchy : dict or matrix of shape (n_labels, n_labels), default=None
@@ -75,6 +78,8 @@ class RuleThresholder(BaseThresholder):
         The fewest and the most labels for a row.
     unscored_gains_ : ndarray of shape (n_labels,)
         The gain, below 0, of a label that a rule needs although it has no score.
+    evidence_ : dict or None
+        How far labels that the rules tie together change each other's probabilities.
 
     Examples
     --------
@@ -115,95 +120,161 @@ class RuleThresholder(BaseThresholder):
         self.sparse_output = sparse_output
         self.random_state = random_state
 
+    _reads_unknown = _takes_parts = _keeps_confidence = True
+
     @property
-    def _needs_whole_batch(self) -> bool:
-        return self.thresholder_._needs_whole_batch
+    def _member(self) -> Any:
+        return AutoThresholder() if self.thresholder is None else self.thresholder
 
     @property
     def _takes_several_scorers(self) -> bool:
-        return takes_several_scorers(self._inner)
+        return takes_several_scorers(self._member)
 
-    @property
-    def _reported_metric(self) -> Metric:
-        is_default = is_option(self.metric, ["f1_micro_macro"])
-        return self.thresholder_._reported_metric if is_default else self.metric
+    def _will_offer(self, method: str) -> bool:
+        return hasattr(self._member, method)
 
-    @property
-    def _inner(self) -> BaseThresholder:
-        """The given thresholder, out of any search or `FrozenEstimator`."""
-        given = AutoThresholder() if self.thresholder is None else self.thresholder
-        prefix, inner = final_estimator(given, thaw=True)
-        if not isinstance(inner, BaseThresholder) or prefix.replace("estimator__", ""):
-            raise ValueError(
-                "thresholder must be a thresholder such as CSCut(), or a search around "
-                f"one; got {given!r}. In a pipeline, wrap the last step."
-            )
-        return inner
+    def _aim(self, labels: Array) -> Objective:
+        return member_aim(self, self._member, labels)
 
     def _needs_truth(self, labels: Array) -> bool:
+        inner, is_staged = check_stages(self._member), len(steps_of(self._member)) > 1
         is_frozen = isinstance(self.thresholder, FrozenEstimator)
-        return not is_frozen and self._inner._needs_truth(labels)
+        return not is_frozen and (is_staged or inner._needs_truth(labels))
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
-        inner = self._inner
-        inner._check_common_params(data.n_labels)
-        # Check the rules before the thresholder's costly fit.
-        self._fit_rules([self, inner])
+        inner = check_stages(self._member)
+        inner._check_common_params(data.labels)
         if isinstance(self.thresholder, FrozenEstimator):
-            self.thresholder_ = self._checked_frozen(inner)
+            data = self._adopt_frozen(self.thresholder.estimator, data)
         else:
-            member = inner if self.thresholder is None else self.thresholder
-            member = inherit(member, self, draw_seed(self))
+            # Check the rules before the thresholder's costly fit.
+            self._fit_rules([(inner.min_labels, inner.max_labels)], None)
+            member = inherit(self._member, self, draw_seed(self))
             self.thresholder_ = fit_member(member, data)
-        self._fit_rules([self, self.thresholder_, deciding_model(self.thresholder_)])
-
-        sample = data.scores.take(
-            slice(None, None, data.n_samples // _SAMPLED_ROWS + 1)
+            self._note_as(final_estimator(self.thresholder_)[1])
+        whole = describe(self.thresholder_)
+        member = whole.without_rules()
+        own = [whole.rules.limits] if whole.rules else member.limits
+        rules = self._fit_rules(own, whole.rules and whole.rules.rules)
+        sample = data.take(
+            np.arange(0, data.n_samples, data.n_samples // _SAMPLED_ROWS + 1)
         )
-        reading = read_decision(self.thresholder_, sample)
+        reading = member.weigh(
+            sample.scores.take(slice(None, None, sample.n_samples // 200 + 1))
+        )
         values = reading.values.data.astype(np.float64)
         low, high = values.min(initial=0), values.max(initial=0)
         # The width of the values stands in for an infinite distance to a threshold.
-        self.reach_ = float(2 * (high - low) or 1)
+        self.reach_ = reach = float(2 * (high - low) or 1)
         thresholds = np.inf if reading.by_label is None else reading.by_label
-        gains = self._finite(np.full(data.n_labels, low) - thresholds)
-        self.unscored_gains_ = gains.clip(max=-1e-6 * self.reach_)
+        gains = np.full(data.n_labels, low) - thresholds
+        self.unscored_gains_ = gains.clip(-reach, -1e-6 * reach)
+        self.gains_ = {
+            "max_gain": reach,
+            "by_label": True,
+            "n_limits": 0,
+            "keeps_valid_rows": True,
+        }
+        self.evidence_ = None
+        if data.y.nnz and (rules.parents.nnz or rules.groups.nnz):
+            self._keep_references(data)
+            estimate = member._replace(input=self._input).estimate(sample.scores)
+            self.evidence_ = RuleEvidence.fit(estimate, sample, rules)._asdict()
 
-    def _fit_rules(self, models: list[Any]) -> None:
-        fewest = max(getattr(each, "min_labels", 0) for each in models)
-        mosts = (getattr(each, "max_labels", None) for each in models)
-        most = min(filter(None, mosts), default=None)
+    def _fit_rules(self, others: Sequence[Limits], inner: Rules | None) -> Rules:
+        limits = [(self.min_labels, self.max_labels), *others]
+        fewest = max(each[0] for each in limits)
+        most = min(filter(None, (each[1] for each in limits)), default=None)
         if most is not None and fewest > most:
             raise ValueError(f"min_labels={fewest} is above max_labels={most}.")
         self.limits_ = fewest, most
-        self.rules_ = check_rules(self, self.classes_, self.limits_)._asdict()
+        rules = check_rules(self, self.classes_, self.limits_, inner)
+        self.rules_ = rules._asdict()
+        if asks_confidence(self.thresholder):
+            self._refuse_voiding(rules)
+        return rules
 
-    def _checked_frozen(self, inner: BaseThresholder) -> BaseThresholder:
-        theirs, ours = (each._known_names(of_scores=False) for each in (inner, self))
-        differ = theirs is not None and ours is not None and list(theirs) != list(ours)
-        if differ or deciding_model(inner).n_features_in_ != self.n_features_in_:
+    def _refuse_voiding(self, rules: Rules) -> None:
+        is_touched = rules.is_linked | rules.banned | rules.forced
+        is_touched |= (np.diff(rules.groups.indptr) > 0) | (self.limits_ != (0, None))
+        targets = self._aim(self.classes_)._targets()
+        certified = [labels for labels, target in targets if target.confidence]
+        for labels in certified or [slice(None)]:
+            if len(names := self.classes_[labels][is_touched[labels]]):
+                raise ValueError(
+                    f"The rules or row limits change {name_some(names)}, and so would "
+                    "void the thresholder's confidence level. Use confidence=None, or "
+                    "certify only labels that no rule touches, with PerLabel."
+                )
+
+    def _adopt_frozen(self, member: Any, data: TrainingSet) -> TrainingSet:
+        """Take a fitted member's columns, and return the rows in its order."""
+        known = describe(member).input
+        order = known.order
+        if data.label_names is not None and known.label_names is not None:
+            order = column_order(data.label_names, known.label_names, input_name="X")
+        if known.n_features != self.n_features_in_:
             raise ValueError(
-                f"thresholder was fitted on the labels {name_some(inner.classes_)}, "
-                "which are not the columns of X. Give both the same, in the same order."
+                f"thresholder was fitted on the labels {name_some(known.labels)}, "
+                "which are not the columns of X. Give both the same."
             )
-        self.signed_ = inner.signed_
-        return inner
+        if known.scorer_names and data.scorer_names not in (None, known.scorer_names):
+            raise ValueError(
+                "thresholder was fitted on the scorers "
+                f"{name_some(known.scorer_names)}. Pass those, in that order."
+            )
+        if order is not None:
+            data, self.score_order_ = data.in_order(order), order
+        self.thresholder_, self.signed_ = member, known.signed
+        self.classes_ = data.labels if known.label_names is None else known.labels
+        # The thresholds belong to the scores that the member saw.
+        self.score_summaries_ = list(known.summaries)
+        return data.with_scores(check_scores(data.scores.matrix, signed=known.signed))
 
-    def _finite(self, gains: Array) -> Array:
-        return np.nan_to_num(gains, posinf=self.reach_, neginf=-self.reach_)
+    def _keep_references(self, data: TrainingSet) -> None:
+        if not isinstance(self.thresholder, FrozenEstimator):
+            super()._keep_references(data)
+        elif (known := describe(self.thresholder_).input.references) is not None:
+            self.references_ = known
+        else:
+            order = self._input.order
+            super()._keep_references(data if order is None else data.in_order(order))
 
-    def _estimate(self, scores: Scores) -> Estimate | None:
-        return self.thresholder_._estimate(scores)
+    def _describe(self) -> Description:
+        member = describe(self.thresholder_)
+        is_default = is_option(self.metric, ["f1_micro_macro"])
+        member = (
+            member.without_rules() if self.gains_["keeps_valid_rows"] else member
+        )._replace(
+            input=self._input,
+            metric=member.metric if is_default else self.metric,
+            is_sparse=self.sparse_output_,
+        )
+        state = Rules(**self.rules_), self.limits_, self.unscored_gains_, self.reach_
+        return under_rules(
+            LabelRules(member, *state, **self.gains_, evidence=self.evidence_)
+        )
 
-    def _decide(self, scores: Scores) -> Decision:
-        values, selected, thresholds, *_ = read_decision(self.thresholder_, scores)
-        # The sign is the thresholder's own, even at a tie or beside its threshold.
-        sizes = np.abs(self._finite(values.data - thresholds))
-        sizes = sizes.clip(min=1e-6 * self.reach_)
-        gains = with_data(values, np.where(selected, sizes, -sizes))
-        rules = Rules(**self.rules_)
-        decision = best_allowed(gains, self.unscored_gains_, rules, *self.limits_)
-        assert decision is not None, "fit found a set that every row can have"
-        # Leave the row limits nothing to add.
-        chosen = keep_entries(*decision)
-        return Decision(chosen, np.ones(chosen.nnz, dtype=bool))
+    def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
+        self.rules_ = self.rules_ | {"scale": 1e5, "tie_break": 1e-3}
+        inner = self.thresholder_
+        while are_stages(chosen := getattr(inner, "best_thresholder_", None)):
+            inner = chosen
+        # Gains came from the member's choice before its own row limits. Of any other
+        # wrapper, and of a cut in a network's guise, no threshold was known.
+        wrapped = (
+            "thresholder_",
+            "thresholders_",
+            "accept_",
+            "best_thresholder_",
+            "cut_",
+        )
+        is_wrapper = any(hasattr(inner, name) for name in wrapped)
+        self.gains_ = {
+            "max_gain": np.inf,
+            "by_label": not is_wrapper or hasattr(inner, "logit_threshold_"),
+            "n_limits": max(len(describe(inner).limits) - 1, 0),
+            "keeps_valid_rows": False,
+        }
+        self.evidence_ = None

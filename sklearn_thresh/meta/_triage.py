@@ -3,21 +3,15 @@
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
-from .._core.decision import Decision
 from .._core.names import name_some
-from .._core.output import format_output
-from .._core.params import check_by_label, check_option
-from .._core.reference import Estimate
+from .._core.params import check_by_label, check_option, is_option
 from .._core.responses import final_estimator
-from .._core.scores import Scores
-from .._core.sparse import keep_entries, stored_in
 from .._core.training import TrainingSet
-from .._core.typing import MatrixLike, Seed
+from .._core.typing import Array, MatrixLike, Seed
+from .._description import Description, describe
 from ..base import BaseThresholder
 from ..context import ContextCut
-from ..cuts import BayesCut
 from ..metrics import (
     Constrained,
     Metric,
@@ -25,8 +19,17 @@ from ..metrics import (
     PrecisionAtRecall,
     RecallAtPrecision,
 )
-from ..model_selection import configured, fit_member, seeded, takes_several_scorers
-from ._voting import draw_seed
+from ..model_selection import (
+    configured,
+    fit_member,
+    join_stages,
+    seeded,
+    split_stages,
+    takes_several_scorers,
+)
+from ._voting import check_stages, draw_seed
+
+_USUAL_TARGET = 0.9
 
 
 class TriageThresholder(BaseThresholder):
@@ -38,19 +41,22 @@ class TriageThresholder(BaseThresholder):
 
     Parameters
     ----------
-    thresholder : thresholder, default=None
+    thresholder : thresholder or pipeline, default=None
         It is fitted once for each target, which replaces its metric. By default a
-        `ContextCut`, whose calibrator is fitted once for both.
-    min_precision : float, array-like of shape (n_labels,) or dict, default=0.9
-        The share of accepted labels that are true.
-    min_recall : float, array-like of shape (n_labels,) or dict, default=0.9
-        The share of true labels that are accepted or reviewed.
+        `ContextCut`. A calibrator, in that or before a cut, is fitted once for both.
+    min_precision : float, array-like of shape (n_labels,), dict or "auto", \
+default="auto"
+        The share of accepted labels that are true. "auto" is 0.9, and accepts nothing
+        if that cannot be reached, where a number is refused.
+    min_recall : float, array-like of shape (n_labels,), dict or "auto", default="auto"
+        The share of true labels that are accepted or reviewed. "auto" is 0.9, or as
+        near as the scores allow.
     average : {"micro", "macro"}, default="micro"
         Whether a target that is one number holds for all labels pooled, or for each.
         An array, a dict or a Series always gives a target for each label.
     confidence : float, default=None
         The probability with which each of the two targets holds on new rows. By default
-        they are met on the training rows only.
+        pooled targets hold there on average.
     metric : str, objective or callable, default="f1_micro_macro"
         What `score` reports of the accepted labels.
     sparse_output : bool or "auto", default="auto"
@@ -61,8 +67,8 @@ class TriageThresholder(BaseThresholder):
     Attributes
     ----------
     accept_, keep_ : thresholder
-        The cuts for the precision target and for the recall target. After a
-        `ContextCut`, the second is a `BayesCut` on the first one's probabilities.
+        The cuts for the precision target and for the recall target. If the first has a
+        calibrator, the second reads its probabilities.
     review_share_ : float
         The share of all training cells that are left for review. Times the number of
         labels, it is the reviews that a row needs.
@@ -88,13 +94,14 @@ class TriageThresholder(BaseThresholder):
 
     # Row limits would void the targets.
     min_labels, max_labels = 0, None
+    _reads_unknown = _takes_parts = _keeps_confidence = _sees_to_targets = True
 
     def __init__(
         self,
         thresholder: Any = None,
         *,
-        min_precision: MatrixLike = 0.9,
-        min_recall: MatrixLike = 0.9,
+        min_precision: MatrixLike = "auto",
+        min_recall: MatrixLike = "auto",
         average: str = "micro",
         confidence: float | None = None,
         metric: Metric = "f1_micro_macro",
@@ -110,98 +117,74 @@ class TriageThresholder(BaseThresholder):
         self.sparse_output = sparse_output
         self.random_state = random_state
 
-    def triage(self, X: MatrixLike) -> tuple[MatrixLike, MatrixLike]:
-        """Sort the labels into accepted, to be reviewed, and rejected.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            Scores.
-
-        Returns
-        -------
-        accepted, to_review : {ndarray, sparse matrix} of shape (n_samples, n_labels)
-            Indicator matrices. A label that is in neither is rejected.
-        """
-        accepted, to_review = self._triage(self._check_scores(X))
-        sparse = self.sparse_output_
-        return format_output(accepted, sparse=sparse), format_output(
-            to_review, sparse=sparse
-        )
-
-    @property
-    def _needs_whole_batch(self) -> bool:
-        return self.accept_._needs_whole_batch
-
     @property
     def _takes_several_scorers(self) -> bool:
         return takes_several_scorers(self.thresholder)
 
-    @property
-    def _certifies(self) -> bool:
-        return self.confidence is not None
+    def _will_offer(self, method: str) -> bool:
+        return method == "triage" or hasattr(self._member, method)
 
     @property
-    def _targets_name(self) -> str:
-        return "min_precision or min_recall"
+    def _member(self) -> Any:
+        return ContextCut() if self.thresholder is None else self.thresholder
+
+    def _aim(self, labels: Array) -> Objective:
+        if self._is_optional("min_precision"):
+            return super()._aim(labels)
+        return self._objective(RecallAtPrecision, "min_precision", labels)
+
+    def _is_optional(self, name: str) -> bool:
+        return is_option(getattr(self, name), ["auto"]) and self.confidence is None
 
     def _fit(self, data: TrainingSet, objective: Objective) -> None:
         check_option("average", self.average, ("micro", "macro"))
-        precision = self._objective(RecallAtPrecision, "min_precision")
-        recall = self._objective(PrecisionAtRecall, "min_recall")
-        member = ContextCut() if self.thresholder is None else self.thresholder
-        if not isinstance(final_estimator(member)[1], BaseThresholder):
-            raise ValueError(f"thresholder must be a thresholder; got {member!r}.")
-        member = configured(seeded(member, draw_seed(self)), metric=precision)
-        self.shares_calibrator_ = type(member) is ContextCut
-        if self.shares_calibrator_:
-            self.accept_, data = member, member._fit_and_calibrate(data)
-            self.keep_ = BayesCut(metric=recall)._fit_checked(data)
-            accepted = member._cut(data.scores)
+        precision = self._objective(RecallAtPrecision, "min_precision", data.labels)
+        recall = self._objective(PrecisionAtRecall, "min_recall", data.labels)
+        check_stages(self._member)
+        member = seeded(self._member, draw_seed(self))
+        accept, keep = (configured(member, metric=each) for each in (precision, recall))
+        stages, rows = split_stages(keep, data), data
+        self.shares_calibrator_ = stages is not None
+        if stages is not None:
+            calibrator, keep = stages
+            rows = calibrator._calibrate_for(data, certifies=bool(self.confidence)).data
+            decision = fit_member(configured(keep, metric=precision), rows)
+            self.accept_ = join_stages(accept, calibrator, decision, data)
         else:
-            self.accept_ = fit_member(member, data)
-            self.keep_ = fit_member(configured(member, metric=recall), data)
-            accepted = self.accept_._select(data.scores)
-
-        to_review = _without(self.keep_._select(data.scores), accepted)
-        n_reviews = np.diff(to_review.indptr)
+            self.accept_ = decision = fit_member(accept, data)
+        self.keep_ = fit_member(keep, rows)
+        both = describe(decision)._replace(review=describe(self.keep_))
+        n_reviews = np.diff(both.triage(rows.scores)[1].indptr)
         self.review_share_ = (
-            float(np.average(n_reviews, weights=data.weight)) / data.n_labels
+            float(np.average(n_reviews, weights=rows.weight)) / data.n_labels
         )
-        self.review_row_share_ = float(np.average(n_reviews > 0, weights=data.weight))
-        unmet = {
-            *self.accept_.unmet_labels_.tolist(),
-            *self.keep_.unmet_labels_.tolist(),
-        }
-        self._note_unmet(np.array([each in unmet for each in self.classes_.tolist()]))
+        self.review_row_share_ = float(np.average(n_reviews > 0, weights=rows.weight))
+        self._note(
+            [
+                miss._replace(is_fatal=miss.is_fatal and not self._is_optional(name))
+                for name, side in [
+                    ("min_precision", decision),
+                    ("min_recall", self.keep_),
+                ]
+                for miss in final_estimator(side)[1]._misses
+            ]
+        )
 
-    def _objective(self, kind: type[Any], name: str) -> Constrained:
+    def _objective(self, kind: type[Any], name: str, labels: Array) -> Constrained:
         target, average = getattr(self, name), self.average
         if np.ndim(target) or isinstance(target, dict):
-            target, average = check_by_label(name, target, self.classes_), "macro"
-            if len(missing := self.classes_[np.isnan(target)]):
+            target, average = check_by_label(name, target, labels), "macro"
+            if len(missing := labels[np.isnan(target)]):
                 raise ValueError(f"{name} has no target for {name_some(missing)}.")
-        objective = kind(target, average=average, confidence=self.confidence)
-        objective._check_params(len(self.classes_))
-        return objective
+        elif is_option(target, ["auto"]):
+            target = _USUAL_TARGET
+        return kind(target, average=average, confidence=self.confidence)._for_labels(
+            labels
+        )
 
-    def _triage(self, scores: Scores) -> tuple[sp.csr_array, sp.csr_array]:
-        accept: Any = self.accept_
+    def _describe(self) -> Description:
+        accept, keep = describe(self.accept_), describe(self.keep_)
         if self.shares_calibrator_:
-            scores = accept._calibrate(scores)
-            accepted = accept._cut(scores)
-        else:
-            accepted = accept._select(scores)
-        return accepted, _without(self.keep_._select(scores), accepted)
-
-    def _estimate(self, scores: Scores) -> Estimate | None:
-        return self.accept_._estimate(scores)
-
-    def _decide(self, scores: Scores) -> Decision:
-        accept = self.accept_
-        decision = accept._decide(accept._scale(scores))
-        return decision.limited(accept.min_labels, accept.max_labels)
-
-
-def _without(kept: sp.csr_array, accepted: sp.csr_array) -> sp.csr_array:
-    return keep_entries(kept, ~stored_in(kept, accepted))
+            reader: Any = accept.reader
+            keep = keep.after(reader.calibrator)
+        return self._around(accept)._replace(review=keep)

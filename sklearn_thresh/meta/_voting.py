@@ -1,18 +1,18 @@
-"""Fitting thresholders on folds, and counting their votes."""
+"""What the wrappers do with their members: hand down settings, fit, and vote."""
 
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 from sklearn.base import clone
 
-from .._core.decision import Decision
 from .._core.params import is_option, make_rng
 from .._core.responses import final_estimator
-from .._core.scores import Scores
-from .._core.sparse import canonical_csr, make_csr, with_data
 from .._core.training import TrainingSet
-from ..model_selection import Fold, Trial, make_folds, run_trials, seeded, select
+from .._core.typing import Array
+from .._description import Votes, are_stages, describe
+from ..base import BaseThresholder
+from ..metrics import Objective, check_metric
+from ..model_selection import Fold, Trial, make_folds, run_trials, seeded
 
 
 def wrapper_folds(wrapper: Any, data: TrainingSet) -> list[Fold]:
@@ -48,30 +48,29 @@ def fit_folds(
     return [t for (t,) in run_trials(members, data, folds, wrapper.n_jobs, seed)]
 
 
-def count_votes(voters: list[Any], scores: Scores) -> sp.csr_array:
-    """Count for each row and label the thresholders that select it."""
-    first, *others = (select(voter, scores) for voter in voters)
-    return sum(others, first)
+def member_aim(wrapper: Any, member: Any, labels: Array) -> Objective:
+    """Return the wrapper's objective, or if that is the default, its member's."""
+    inner = final_estimator(member, thaw=True)[1]
+    if is_option(wrapper.metric, ["f1_micro_macro"]) and isinstance(
+        inner, BaseThresholder
+    ):
+        return inner._aim(labels)
+    return check_metric(wrapper.metric, labels)
 
 
-def decide_by_votes(votes: sp.csr_array, needed: int, scores: Scores) -> Decision:
-    """Select what has enough votes. Row limits go by votes, and then by score."""
-    tie_breaks = squashed(label_scores(scores, votes.shape[1]))
-    candidates = canonical_csr(votes + tie_breaks)
-    return Decision(candidates, candidates.data >= needed)
+def check_stages(member: Any) -> BaseThresholder:
+    """Return the last step of a member, which may come after calibrators."""
+    if not are_stages(member):
+        raise ValueError(
+            "thresholder must be a thresholder such as CSCut(), alone or after a "
+            f"calibrator in a pipeline, or a search around those; got {member!r}. "
+            "After other steps of a pipeline, wrap only the last one."
+        )
+    return final_estimator(member, thaw=True)[1]
 
 
-def label_scores(scores: Scores, n_labels: int) -> sp.csr_array:
-    """Return the scored entries; of several scorers side by side, their mean."""
-    entries, n_scorers = scores.entries, scores.shape[1] // n_labels
-    if n_scorers == 1:
-        return entries
-    parts = entries.data / n_scorers, entries.indices % n_labels, entries.indptr
-    return canonical_csr(make_csr(*parts, n_labels))
-
-
-def squashed(entries: sp.csr_array) -> sp.csr_array:
-    """Map any values into the open interval from 0 to 1, keeping their order."""
-    # Unlike a sigmoid, this still tells 50 votes from 60.
-    logs = np.arcsinh(entries.data.astype(np.float64))
-    return with_data(entries, 0.5 + 0.5 * logs / (1 + np.abs(logs)))
+def votes(panels: list[list[Any]], assignments: Array) -> Votes:
+    """Return the reader that counts the votes of fitted members."""
+    return Votes(
+        [[describe(voter) for voter in panel] for panel in panels], assignments
+    )

@@ -2,9 +2,11 @@
 
 from ._balanced import BalancedAccuracy
 from ._constrained import (
+    SLACK,
     Constrained,
     PrecisionAtRecall,
     RecallAtPrecision,
+    RecallAtSpecificity,
     UnmetTargetWarning,
     asks_confidence,
     needs_certificate,
@@ -28,6 +30,7 @@ from ._hierarchy import (
 from ._named import NAMED_METRICS, Metric, check_counted, check_metric
 from ._objective import Objective
 from ._overlap import FBeta, Jaccard, SubsetAccuracy
+from ._per_label import Part, PerLabel, sharing_risk, split_certified
 from ._ranking import (
     label_propensities,
     ndcg_at_k,
@@ -41,8 +44,10 @@ __all__ = [
     "FBeta",
     "Jaccard",
     "Objective",
+    "PerLabel",
     "PrecisionAtRecall",
     "RecallAtPrecision",
+    "RecallAtSpecificity",
     "UnmetTargetWarning",
     "hierarchical_f1_score",
     "label_propensities",

@@ -13,9 +13,7 @@ class BalancedAccuracy(Objective):
     """
 
     def _value(self, counts: Counts, labels: Array | slice = slice(None)) -> Array:
-        negatives = counts.total - counts.positives
-        # Rounding must not leave a trace of false rows to a label that has none.
-        negatives = negatives * (negatives > 1e-10 * counts.total)
+        negatives = counts.negatives
         rates = ratio(counts.tp, counts.positives) + ratio(
             negatives - counts.fp, negatives
         )

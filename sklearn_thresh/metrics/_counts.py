@@ -37,6 +37,12 @@ class Counts(NamedTuple):
     def fn(self) -> Any:
         return self.positives - self.tp
 
+    @property
+    def negatives(self) -> Any:
+        found = self.total - self.positives
+        # Rounding must not leave a trace of false rows to a label that has none.
+        return found * (found > 1e-10 * self.total)
+
     def pooled(self) -> "Counts":
         """Add up the counts of all labels."""
         return Counts(
@@ -91,7 +97,7 @@ def check_predictions(
     y_true: MatrixLike, y_pred: MatrixLike, sample_weight: MatrixLike
 ) -> tuple[Truth, sp.csr_array]:
     """Check the arguments of a metric."""
-    check_row_ids(y_true=y_true, y_pred=y_pred)
+    check_row_ids(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
     truth = check_truth(y_true, input_name="y_true")
     guess = check_indicator(y_pred, labels=column_names(y_true), input_name="y_pred")
     return paired_truth(truth, guess, sample_weight), guess

@@ -1,9 +1,11 @@
 """The metrics that can be asked for by name."""
 
+import re
 from collections.abc import Callable
 from typing import TypeAlias
 
 from .._core.params import is_option
+from .._core.typing import Array
 from ._balanced import BalancedAccuracy
 from ._cost import HammingScore
 from ._function import Function
@@ -21,26 +23,34 @@ NAMED_METRICS: dict[str, Objective] = {
 }
 
 
-def check_metric(metric: Metric, n_labels: int) -> Objective:
-    """Return the objective that a `metric` parameter stands for."""
+_F_SCORE = re.compile(rf"f(\d+(?:\.\d+)?)_({'|'.join(AVERAGES)})")
+
+
+def check_metric(metric: Metric, labels: Array | int) -> Objective:
+    """Return the objective that a `metric` parameter stands for.
+
+    `labels` are the labels' names, or only their number.
+    """
     if isinstance(metric, Objective):
-        metric._check_params(n_labels)
+        metric = metric._for_labels(labels)
         by_counts = type(metric).__call__ is Objective.__call__ and metric._is_monotone
-        return metric if by_counts else Function(metric)
+        return metric if by_counts or metric._is_opaque else Function(metric)
     if callable(metric) and not isinstance(metric, type):
         return Function(metric)
-    if not is_option(metric, NAMED_METRICS):
-        raise ValueError(
-            f"metric must be one of {', '.join(map(repr, NAMED_METRICS))}, an "
-            "objective from sklearn_thresh.metrics such as FBeta(2), or a function "
-            f"of y_true and y_pred; got {metric!r}."
-        )
-    return NAMED_METRICS[str(metric)]
+    if is_option(metric, NAMED_METRICS):
+        return NAMED_METRICS[str(metric)]
+    if isinstance(metric, str) and (match := _F_SCORE.fullmatch(metric)):
+        return FBeta(float(match[1]), average=match[2])._for_labels(labels)
+    raise ValueError(
+        f"metric must be one of {', '.join(map(repr, NAMED_METRICS))}, another F-score "
+        "such as 'f2_samples' or 'f0.5_macro', an objective from "
+        f"sklearn_thresh.metrics, or a function of y_true and y_pred; got {metric!r}."
+    )
 
 
-def check_counted(metric: Metric, n_labels: int, user: str) -> Objective:
+def check_counted(metric: Metric, labels: Array | int, user: str) -> Objective:
     """Return the objective for a `user` that keeps counts, and not the rows."""
-    objective = check_metric(metric, n_labels)
+    objective = check_metric(metric, labels)
     if objective._is_opaque:
         raise ValueError(
             f"{user} keeps only counts, which metric={metric!r} cannot be computed "

@@ -1,10 +1,13 @@
 """What a thresholder maximises: a function of counts, and a way to average it."""
 
+from typing import Any, Self
+
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
 from .._core.params import check_option
+from .._core.stored import Stored
 from .._core.truth import Labelled
 from .._core.typing import Array, MatrixLike
 from ._counts import Counts, check_predictions, label_counts, ratio, row_counts
@@ -12,7 +15,7 @@ from ._counts import Counts, check_predictions, label_counts, ratio, row_counts
 AVERAGES = ("micro", "macro", "weighted", "samples", "micro_macro")
 
 
-class Objective(BaseEstimator):
+class Objective(Stored, BaseEstimator):
     """Base class of the measures of label sets; greater is better.
 
     A subclass implements `from_counts` and sets `average`. It then gets the searches of
@@ -89,6 +92,11 @@ class Objective(BaseEstimator):
             raise ValueError(f"{self!r} must implement from_counts or __call__.")
         return self._value(Counts(tp, tp + fp, tp + fn, tp + fp + fn + tn))
 
+    def _for_labels(self, labels: Array | int) -> Self:
+        """Return the objective, checked against the labels' names or their number."""
+        self._check_params(len(labels) if isinstance(labels, np.ndarray) else labels)
+        return self
+
     def _check_params(self, n_labels: int) -> None:
         """Raise a ValueError for a bad parameter."""
         check_option("average", self.average, AVERAGES)
@@ -113,6 +121,31 @@ class Objective(BaseEstimator):
         values = self._value(Counts(tp, tp + fp, 6, 26))
         rises = np.diff(values, axis=0).min(), -np.diff(values, axis=1).max()
         return bool(min(rises) > -1e-12)
+
+    @property
+    def _is_smooth(self) -> bool:
+        """Whether the value has no step or kink, so that its slopes can guide a cut.
+
+        One that has, such as a user's own constraint, must be searched for exactly.
+        """
+        if type(self)._value is not Objective._value:
+            return True
+        # Steps this fine change a smooth function's slope by a few percent at most.
+        tp, fp = np.meshgrid(np.linspace(100, 999, 150), np.geomspace(1, 8990, 150))
+        values = self._value(Counts(tp, tp + fp, 1000, 10_000))
+        for steps in np.diff(values, axis=0), np.diff(values, axis=1).T:
+            size = np.abs(steps[1:]) + np.abs(steps[:-1])
+            if (np.abs(np.diff(steps, axis=0)) > 0.2 * size + 1e-9).any():
+                return False
+        return True
+
+    def _lenient(self) -> Self:
+        """Return the objective by which to compare models on held-out rows."""
+        return self
+
+    def _targets(self) -> list[tuple[Array | slice, Any]]:
+        """List the targets that must be met, each with the labels that it is for."""
+        return []
 
     @property
     def _by_row(self) -> bool:

@@ -13,8 +13,7 @@ from ._objective import Objective
 class Overlap(Objective):
     """A ratio that is undefined where nothing is true or predicted."""
 
-    # For objects that were stored before this parameter was added.
-    zero_division: float = 0
+    zero_division: float
 
     def _check_params(self, n_labels: int) -> None:
         check_option("zero_division", self.zero_division, (0, 1, 0.0, 1.0))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.names import column_names, column_order
+from .._core.names import check_row_ids, column_names, column_order
 from .._core.ordering import dense_top_k, row_ranks, top_k
 from .._core.params import check_number, check_option, check_vector
 from .._core.scores import check_scores
@@ -197,6 +197,7 @@ def _check_ranking(
     Unknown cells leave the ranking, as in the condensed lists of Sakai (2007).
     """
     check_number("k", k, low=1, integer=True)
+    check_row_ids(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     truth = check_truth(y_true, sample_weight, input_name="y_true")
     refuse_all_unknown(truth, "y_true")
     names = column_names(y_score), column_names(y_true)

@@ -1,14 +1,20 @@
 """Splits that keep each label's share of the rows, and comparison of thresholders."""
 
 from ._compare import compare_thresholders
-from ._contest import Contest, Standings, name_thresholders, untuned_cut
+from ._contest import (
+    Contest,
+    Standings,
+    name_thresholders,
+    untuned_cut,
+    untuned_threshold,
+)
 from ._folds import Fold, holdout_split, make_folds, map_folds
 from ._members import (
     Trial,
     check_member,
     configured,
+    finish_member,
     fit_member,
-    needs_whole_batch,
     run_trials,
     seeded,
     select,
@@ -16,6 +22,7 @@ from ._members import (
 )
 from ._related import with_inferred_groups
 from ._split import MultiLabelStratifiedKFold, multilabel_train_test_split
+from ._stages import HeldOut, certifying_split, join_stages, split_stages
 from ._uncertainty import Jackknife
 
 __all__ = [

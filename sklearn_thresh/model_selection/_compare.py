@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .._core.inputs import check_training_set, drop_unweighted
+from .._core.admission import admit
+from .._core.inputs import check_training_set
 from .._core.output import format_output
 from .._core.params import check_option, make_rng
 from .._core.sparse import canonical_csr
@@ -66,8 +67,10 @@ def compare_thresholders(
     Returns
     -------
     dict of columns
-        Ready for `pandas.DataFrame`. The first row, "untuned", cuts at 0.5, or at 0
-        if any score is negative.
+        Ready for `pandas.DataFrame`. The first row, "untuned", cuts where the scores'
+        scale suggests: probabilities at 0.5, percentages at 50, log-probabilities at
+        log 0.5, and margins at 0. On any other scale it selects as many labels as are
+        true.
 
         name
             The key in `thresholders`, or the thresholder's repr.
@@ -103,8 +106,8 @@ def compare_thresholders(
     check_option("return_predictions", return_predictions, (False, True))
     models = name_thresholders(thresholders, "thresholders")
     given = check_training_set(X, y, sample_weight, groups)
-    objective = check_metric(metric, given.n_labels)
-    data = drop_unweighted(given)
+    objective = check_metric(metric, given.labels)
+    data = admit(given)
     if isinstance(cv, Integral):
         data = with_inferred_groups(data)
     folds = make_folds(cv, data.y, data.groups, random_state, data.kept)

@@ -15,7 +15,7 @@ from .._core.scorers import find_signed, split_scorers
 from .._core.scores import Scores
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from ..metrics import Constrained, Objective
+from ..metrics import Objective, ratio
 from ._folds import Fold
 from ._members import Trial, is_member, run_trials
 from ._uncertainty import Jackknife
@@ -106,22 +106,25 @@ class Contest:
         """Fit and predict on more folds; the `last` model's trials may be given."""
         models = self.models[:-1] if last else self.models
         for fold, trials in enumerate(run_trials(models, self.data, folds, n_jobs)):
-            trials += last[fold : fold + 1]
-            self.trials.append([each._replace(model=None) for each in trials])
-        self.tested = np.concatenate([self.tested, *(test for _, test in folds)])
+            self.record([*trials, *last[fold : fold + 1]], folds[fold][1])
+
+    def record(self, trials: Sequence[Trial], rows: Array) -> None:
+        """Add each model's predictions for some rows."""
+        self.trials.append([each._replace(model=None) for each in trials])
+        self.tested = np.concatenate([self.tested, rows])
 
     def selections(self) -> list[sp.csr_array]:
         """Return each model's predictions for the `tested` rows, the untuned first."""
         by_model = zip(*self.trials, strict=True)
         return [
-            untuned_cut(self.data.scores.take(self.tested), self.data.n_labels),
+            untuned_cut(self.data, self.tested),
             *(stack_rows([each.selection for each in trials]) for trials in by_model),
         ]
 
     def standings(self, rng: np.random.Generator) -> Standings:
         """Measure the predictions of all folds, pooled."""
         found = self._standings(self.objective, rng)
-        if not isinstance(self.objective, Constrained):
+        if not self.objective._targets():
             return found
         return found._replace(lenient=self._standings(self.objective._lenient(), rng))
 
@@ -168,8 +171,33 @@ def name_thresholders(thresholders: Any, parameter: str) -> dict[str, Any]:
     return models
 
 
-def untuned_cut(scores: Scores, n_labels: int) -> sp.csr_array:
-    """Cut at 0.5, or signed scores at 0; of several scorers, the first one's."""
-    first = split_scorers(scores, find_signed(scores, n_labels))[0]
-    entries = first.entries
-    return Decision(entries, entries.data >= (0 if first.signed else 0.5)).indicator()
+def untuned_threshold(data: TrainingSet) -> float:
+    """Return where one would cut the first scorer's scores without any tuning."""
+    first = _first_scorer(data)
+    values, (low, high) = first.entries.data, first.bounds
+    n_true = ratio(data.positives, data.label_totals).sum() * data.n_samples
+    is_probability = not first.signed and high <= 1 + 1e-6
+    if is_probability or first.signed:
+        usual = 0.5 if is_probability else np.log(0.5) if high <= 0 else 0.0
+    else:
+        usual = 50.0 if 50 < high <= 100 else np.inf
+    # Cosines look like probabilities or margins, and the usual cut takes most of them.
+    n_selected = np.count_nonzero(values >= usual)
+    takes_most = n_selected > max(3 * n_true, first.shape[0] * first.shape[1] / 2)
+    takes_none = n_selected == 0 and not (is_probability or low < 0 < high)
+    if not (takes_most or takes_none) or len(values) == 0:
+        return float(usual)
+    ordered = np.sort(values)
+    levels = np.unique(ordered)
+    counts = len(ordered) - ordered.searchsorted(levels)
+    return float(levels[np.abs(counts - n_true).argmin()])
+
+
+def untuned_cut(data: TrainingSet, rows: Array | slice = slice(None)) -> sp.csr_array:
+    """Return the labels that `untuned_threshold` gives some rows."""
+    entries = _first_scorer(data).take(rows).entries
+    return Decision(entries, entries.data >= untuned_threshold(data)).indicator()
+
+
+def _first_scorer(data: TrainingSet) -> Scores:
+    return split_scorers(data.scores, find_signed(data.scores, data.n_labels))[0]

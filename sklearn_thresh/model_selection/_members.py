@@ -15,15 +15,19 @@ from sklearn import config_context, get_config
 from sklearn.base import clone
 
 from .._core.estimator import ScoreEstimator
+from .._core.fitting import inner_fits
 from .._core.output import format_output
-from .._core.responses import final_estimator, is_search
+from .._core.responses import final_estimator, is_search, steps_of
 from .._core.routing import accepted_params
 from .._core.scores import Scores
-from .._core.targets import check_indicator, refuse_unknown
+from .._core.targets import refuse_unknown
 from .._core.training import TrainingSet
 from .._core.typing import Array
+from .._description import are_stages, describe
+from ..metrics import asks_confidence
 from ._folds import Fold, map_folds
 from ._split import MultiLabelStratifiedKFold
+from ._stages import join_stages, split_stages
 
 
 class Trial(NamedTuple):
@@ -53,15 +57,9 @@ def check_member(member: Any, name: str) -> Any:
     return inner
 
 
-def needs_whole_batch(member: Any) -> bool:
-    """Tell whether a fitted member decides a row by the rows predicted with it."""
-    return getattr(final_estimator(member)[1], "_needs_whole_batch", False)
-
-
 def takes_several_scorers(member: Any) -> bool:
     """Tell whether a member is not known to refuse several scorers' scores."""
-    inner = member.estimator if is_search(member) else member
-    return getattr(inner, "_takes_several_scorers", True)
+    return getattr(steps_of(member, thaw=True)[0][1], "_takes_several_scorers", True)
 
 
 def configured(member: Any, **params: Any) -> Any:
@@ -69,7 +67,12 @@ def configured(member: Any, **params: Any) -> Any:
     member = clone(member)
     inner = final_estimator(member)[1]
     if isinstance(inner, ScoreEstimator):
-        inner.set_params(**params)
+        # Few thresholders tell their progress, and a triage has no row limits to set.
+        taken = inner.get_params(deep=False).keys() | params.keys() - {"verbose"}
+        given = {k: v for k, v in params.items() if k in taken}
+        inner.set_params(
+            **{k: v for k, v in given.items() if getattr(inner, k, v) is not v}
+        )
     return member
 
 
@@ -85,11 +88,22 @@ def seeded(member: Any, seed: int) -> Any:
 
 def fit_member(member: Any, data: TrainingSet) -> Any:
     """Return a fitted clone; of a search around a thresholder, the best one."""
-    if is_search(member) and isinstance(member.estimator, ScoreEstimator):
+    if is_search(member) and are_stages(member.estimator):
+        if asks_confidence(member):
+            raise ValueError(
+                "A search would void the confidence level, as it picks the luckiest "
+                "certificate. Give the candidates to an AutoThresholder instead."
+            )
         best = clone(_best_params(clone(member), data), safe=False)
         member = clone(member.estimator).set_params(**best)
     if isinstance(member, ScoreEstimator):
         return clone(member)._fit_checked(data)
+    if stages := split_stages(member, data):
+        calibrator, decision = stages
+        held_out = calibrator._calibrate_for(data, certifies=asks_confidence(decision))
+        return join_stages(
+            member, calibrator, fit_member(decision, held_out.data), data
+        )
     # Some of scikit-learn's models accept a sparse y and misread it.
     is_ours = isinstance(final_estimator(member)[1], ScoreEstimator)
     advice = f"{member!r} gets a dense y. Use a thresholder in its place."
@@ -98,17 +112,23 @@ def fit_member(member: Any, data: TrainingSet) -> Any:
     y = format_output(
         data.y_with_nan(), sparse=is_ours and data.sparse_y, advice=advice
     )
-    with config_context(enable_metadata_routing=False):
+    with config_context(enable_metadata_routing=False), inner_fits():
         params = accepted_params(member, data.weight, data.groups)
         return clone(member).fit(data.scores.matrix, y, **params)
 
 
 def select(member: Any, scores: Scores) -> sp.csr_array:
     """Return a fitted member's labels, as `check_indicator` would."""
-    if isinstance(member, ScoreEstimator):
-        return member._select(scores)
-    name = f"The prediction of {type(member).__name__}"
-    return check_indicator(member.predict(scores.matrix), input_name=name)
+    return describe(member).select(scores)
+
+
+def finish_member(member: Any, data: TrainingSet) -> None:
+    """Do for a fitted member what the `fit` of an outermost one ends with."""
+    (_, first), *rest = steps_of(member)
+    if isinstance(first, ScoreEstimator):
+        first._finish_fit(data)
+    if rest and isinstance(last := rest[-1][1], ScoreEstimator):
+        last._report_misses(refuses=True)
 
 
 def run_trials(
@@ -151,7 +171,10 @@ def _best_params(search: Any, data: TrainingSet) -> dict[str, Any]:
     if search.refit is True:
         search.refit = False  # The caller does that, with the groups and label names.
     if get_config()["enable_metadata_routing"] and data.weight is not None:
-        search.estimator.set_fit_request(sample_weight=True)
-        search.estimator.set_score_request(sample_weight=True)
+        for _, step in steps_of(search.estimator):
+            step.set_fit_request(sample_weight=True)
+        step.set_score_request(sample_weight=True)
     params = accepted_params(search, data.weight, data.groups)
-    return search.fit(data.scores.matrix, data.y_with_nan(), **params).best_params_
+    y = data.y_with_nan()
+    with inner_fits():
+        return search.fit(data.scores.matrix, y, **params).best_params_

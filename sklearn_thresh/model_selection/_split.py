@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import _safe_indexing, check_consistent_length, indexable
 
+from .._core.names import check_row_ids
 from .._core.params import check_number, check_option
 from .._core.tags import check_label_sets
 from .._core.targets import check_groups
@@ -162,6 +163,8 @@ def multilabel_train_test_split(
 def _check_split(
     arrays: list[MatrixLike], y: MatrixLike, groups: MatrixLike, n_parts: int
 ) -> tuple[sp.csr_array, Array | None]:
+    named = {f"array {place}": each for place, each in enumerate(arrays)}
+    check_row_ids(**named, y=y, groups=groups)
     labels = check_label_sets(y)
     check_consistent_length(*arrays, labels)
     codes = check_groups(groups, labels.shape[0])

@@ -10,22 +10,22 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit, logit
 
-from .._core.decision import Decision
-from .._core.output import check_dense_size, format_output, stack_rows
+from .._core.output import check_dense_size, stack_rows
 from .._core.params import check_number, check_option
-from .._core.reference import Estimate
 from .._core.scorers import find_signed, split_scorers
 from .._core.scores import SCALINGS, Scores
 from .._core.skorch_params import SkorchParams
 from .._core.sparse import with_data
 from .._core.training import TrainingSet
-from .._core.typing import Array, MatrixLike, Seed
+from .._core.typing import Array, Seed
+from .._description import Description, Thresholds
 from ..base import BaseThresholder
 from ..metrics import Objective, ratio
 from ..model_selection import holdout_split
 from ._inputs import join_scorers, scored_labels
 from ._new_labels import NewLabels
-from ._output import OutputCut, Tuner, above, contenders, shift
+from ._output import OutputCut, Tuner, contenders
+from ._reader import NetReader
 from ._residual import Residual
 from ._rows import Batches, Rows
 from ._settings import Settings
@@ -33,8 +33,6 @@ from ._weights import Weights, logit_blocks
 
 _MAX_CONTENDERS = 2**23
 _WATCHED_CELLS, _WATCHED_ROWS = 2**21, 500
-# Lower logits are not listed one by one, but as each label's mean.
-_UNLIKELY = -5.0
 
 
 class BaseNet(BaseThresholder, SkorchParams):
@@ -59,32 +57,10 @@ class BaseNet(BaseThresholder, SkorchParams):
 
     _skorch_parts = "optimizer", "criterion", "callbacks"
 
-    def predict_proba(self, X: MatrixLike) -> MatrixLike:
-        """Estimate the probability of each label.
+    _reads_unknown = True
 
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            Scores.
-
-        Returns
-        -------
-        {ndarray, sparse matrix} of shape (n_samples, n_labels)
-            float32. It is sparse, and holds the scored labels only, if the network was
-            trained on candidates.
-        """
-        scores = self._check_scores(X)
-        blocks = (z for block in scores.blocks() for z in self._logits(block))
-        if self.n_negatives_ is not None:
-            logits = stack_rows(list(blocks))
-            return format_output(with_data(logits, expit(logits.data)), sparse=True)
-        shape = scores.shape[0], len(self.classes_)
-        check_dense_size(shape, 4, "Pass fewer rows at a time.")
-        probabilities, start = np.empty(shape, dtype=np.float32), 0
-        for logits in blocks:
-            expit(logits, out=probabilities[start : start + len(logits)])
-            start += len(logits)
-        return probabilities
+    def _will_offer(self, method: str) -> bool:
+        return method == "predict_proba"
 
     # What a network provides.
 
@@ -118,8 +94,9 @@ class BaseNet(BaseThresholder, SkorchParams):
         )
         return scalings if len(scalings) > 1 else scalings[0]
 
-    def _scale(self, scores: Scores) -> Scores:
-        return scores
+    @property
+    def _input_scaling(self) -> None:
+        return None
 
     def _split_scorers(self, scores: Scores) -> list[Scores]:
         return split_scorers(scores, self.signed_scorers_)
@@ -284,22 +261,6 @@ class BaseNet(BaseThresholder, SkorchParams):
         scored_only = self.n_negatives_ is not None
         return logit_blocks(self._weights, self._rows(scores), scored_only=scored_only)
 
-    def _estimate(self, scores: Scores) -> Estimate | None:
-        if not hasattr(self, "logit_threshold_"):
-            return None
-        floor = np.minimum(self.logit_offsets_ + self.logit_threshold_ - 1, _UNLIKELY)
-        blocks, rest = [], np.zeros(len(floor))
-        for logits in self._logits(scores):
-            blocks.append(above(logits, floor, self.min_labels))
-            if isinstance(logits, np.ndarray):
-                rest += (expit(logits) * (logits < floor)).sum(axis=0)
-        found = stack_rows(blocks)
-        n_others = scores.shape[0] - np.bincount(found.indices, None, len(floor))
-        return Estimate(with_data(found, expit(found.data)), ratio(rest, n_others))
-
-    def _decide(self, scores: Scores) -> Decision:
-        # A little lower, so that rounding in this sum loses no label.
-        floor = self.logit_offsets_ + (self.logit_threshold_ - 0.01)
-        blocks = [above(z, floor, self.min_labels) for z in self._logits(scores)]
-        values = shift(stack_rows(blocks), self.logit_offsets_, self._ancestors_to_add)
-        return Decision(values, values.data >= self.logit_threshold_)
+    def _describe(self) -> Description:
+        model = self._made_of(NetReader(self), Thresholds(self.logit_threshold_))
+        return model._replace(ancestors=self._ancestors_to_add)

@@ -26,7 +26,7 @@ from .._core.sparse import (
 )
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from ._inputs import as_float32, scored_labels, usual_values
+from ._inputs import as_float32, scored_labels
 from ._residual import Residual, fit_logistic, sample_rows
 
 Calibration: TypeAlias = dict[str, Any]
@@ -191,7 +191,7 @@ def _row_shares(entries: sp.csr_array, knots: Knots) -> tuple[Array, Array, Arra
 
 def _find_knots(entries: sp.csr_array) -> Knots:
     """Tabulate a score's level: minus the log of the share of scores above it."""
-    values = usual_values(as_float32(entries.data)) if entries.nnz else np.zeros(1)
+    values = as_float32(entries.data) if entries.nnz else np.zeros(1)
     # These quantiles grow denser toward the top scores, among which the cut falls.
     levels = np.arange(0, max(8.01, np.log1p(len(values) / 40)), 0.25)
     quantiles = np.quantile(values, -np.expm1(-levels))

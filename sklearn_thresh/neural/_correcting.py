@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from .._core.decision import Decision
 from .._core.params import check_number
 from .._core.scores import Scores
 from .._core.sparse import locate, with_data
 from .._core.training import TrainingSet
+from .._description import Description, Thresholds, describe
 from ..cuts import CSCut
 from ._calibration import calibrate, fit_calibration
-from ._cut_path import decide, fit_cut, fit_slope, margins, reach_of, thresholds_of
+from ._cut_path import fit_cut, fit_slope, margins, reach_of, thresholds_of
 from ._embedding import EmbeddingNet
 from ._inputs import scored_labels
-from ._output import Tuner, lift_ancestors
+from ._output import Tuner
+from ._reader import CutReader
 from ._residual import NEVER, Residual, sample_rows
 from ._settings import Settings
 from ._weights import Weights
@@ -90,7 +91,7 @@ class CorrectingNet(EmbeddingNet):
             merged = self._for_cut(train)
             for cut in self._cuts_to_try(merged.scores):
                 self.cut_ = fit_cut(cut, merged)
-                value = tuner.measure(self._decide_as_cut(tuner.valid.scores))
+                value = tuner.measure(self._as_cut().decide(tuner.valid.scores))
                 trials.append((value, cut, self.cut_, scorer))
         value, cut, self.cut_, self.cut_scorer_ = max(trials, key=lambda each: each[0])
         return cut, value
@@ -171,14 +172,13 @@ class CorrectingNet(EmbeddingNet):
         logits = state["gain"] * found.data + state["intercept"]
         return Residual(with_data(found, logits), state["unscored"])
 
-    def _decide_as_cut(self, scores: Scores) -> Decision:
-        merged = self._merge(self._split_scorers(scores))
+    def _as_cut(self) -> Description:
+        cut = describe(self.cut_)
         if self.ancestors_ is None:
-            return decide(self.cut_, merged)
-        values = lift_ancestors(margins(self.cut_, merged), self.ancestors_)
-        return Decision(values, values.data >= 0)
+            return self._around(cut)._replace(reader=CutReader(self), model=self)
+        return self._made_of(CutReader(self), Thresholds(0))._replace(
+            ancestors=self.ancestors_
+        )
 
-    def _decide(self, scores: Scores) -> Decision:
-        if self.follows_cut_:
-            return self._decide_as_cut(scores)
-        return super()._decide(scores)
+    def _describe(self) -> Description:
+        return self._as_cut() if self.follows_cut_ else super()._describe()

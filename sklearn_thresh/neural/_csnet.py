@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils.metaestimators import available_if
 
-from .._core.decision import Decision
 from .._core.ordering import top_k
 from .._core.output import stack_rows
 from .._core.params import check_number, check_option, make_rng
@@ -16,10 +14,11 @@ from .._core.skorch_params import takes_skorch_keywords
 from .._core.sparse import canonical_csr, segment_blocks, segment_ids, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array, Seed
+from .._description import Description, describe
 from ..cuts import CSCut, DSCut, RCut
 from ..metrics import Metric, Objective
 from ._base import BaseNet
-from ._cut_path import decide, fit_cut, fit_slope, reach_of, thresholds_of
+from ._cut_path import fit_cut, fit_slope, reach_of, thresholds_of
 from ._inputs import join_scorers
 from ._residual import Residual
 from ._weights import (
@@ -191,7 +190,8 @@ class CSNet(BaseNet):
         self.verbose = verbose
         self.random_state = random_state
 
-    predict_proba = available_if(lambda net: net._n_forms > 0)(BaseNet.predict_proba)
+    def _will_offer(self, method: str) -> bool:
+        return self._n_forms > 0 and super()._will_offer(method)
 
     @property
     def _n_forms(self) -> int:
@@ -284,10 +284,10 @@ class CSNet(BaseNet):
             table: Any = weights.embeddings.T
             self.coef_ = table.tocsr() if sp.issparse(table) else table
 
-    def _decide(self, scores: Scores) -> Decision:
+    def _describe(self) -> Description:
         if hasattr(self, "logit_threshold_"):
-            return super()._decide(scores)
-        return decide(self.cut_, scores)
+            return super()._describe()
+        return self._around(describe(self.cut_))._replace(model=self)
 
 
 def _layer_thresholds(cut: Any) -> Array:

@@ -8,14 +8,13 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.decision import Decision
 from .._core.names import name_some
 from .._core.scores import Scores
 from .._core.sparse import stored_in, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from ..cuts import CSCut, DSCut, RCut, SCut
-from ._inputs import as_float32, differ, usual_values
+from ._inputs import as_float32, differ
 from ._residual import fit_logistic
 
 Cut = SCut | CSCut
@@ -32,18 +31,13 @@ def fit_cut(cut: Any, data: TrainingSet, *, by_rank: bool = False) -> Any:
     if inner is cut:
         return clone(cut)._fit_checked(data)
     check_is_fitted(inner)
-    known = inner._known_names(of_scores=False)
+    known = inner._input.label_names
     if len(inner.classes_) != data.n_labels or differ(known, data.label_names):
         raise ValueError(
             f"cut was fitted on the labels {name_some(inner.classes_)}, which are not "
             f"the {data.n_labels} columns of y. Give both the same, in the same order."
         )
     return inner
-
-
-def decide(cut: Cut, scores: Scores) -> Decision:
-    """Return a cut's choice from unscaled scores, within its own row limits."""
-    return cut._decide(cut._scale(scores)).limited(cut.min_labels, cut.max_labels)
 
 
 def thresholds_of(cut: Cut) -> Array:
@@ -55,7 +49,7 @@ def thresholds_of(cut: Cut) -> Array:
 
 def margins(cut: Cut, scores: Scores, reach: float = np.inf) -> sp.csr_array:
     """Return each scored entry's score minus its threshold, as far as `reach`."""
-    scaled = cut._scale(scores)
+    scaled = scores.scaled(cut.scaling_)
     entries = scaled.entries
     thresholds = scaled.rounded(thresholds_of(cut)[entries.indices])
     with np.errstate(over="ignore"):
@@ -65,7 +59,7 @@ def margins(cut: Cut, scores: Scores, reach: float = np.inf) -> sp.csr_array:
 
 def reach_of(cut: Cut, scores: Scores) -> float:
     """Return the width of the scores, which stands in for an infinite margin."""
-    values = usual_values(as_float32(cut._scale(scores).entries.data))
+    values = as_float32(scores.scaled(cut.scaling_).entries.data)
     return float(values.max(initial=0) - values.min(initial=0)) or 1.0
 
 

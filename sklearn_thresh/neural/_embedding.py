@@ -12,7 +12,6 @@ from .._core.params import check_number, check_option, is_option, make_rng
 from .._core.scores import Scores
 from .._core.sparse import with_data
 from .._core.training import TrainingSet
-from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike
 from ..metrics import Objective, check_hierarchy, truth_with_ancestors
 from ._base import BaseNet
@@ -45,13 +44,6 @@ class EmbeddingNet(BaseNet):
     hierarchy_cost: float
     include_ancestors: bool
     warm_start: bool
-
-    def _check_truth(self, y: MatrixLike) -> Truth:
-        """Under `include_ancestors`, `score` adds the true labels' ancestors."""
-        truth = super()._check_truth(y)
-        if self.ancestors_ is None or truth.n_labels != len(self.classes_):
-            return truth
-        return truth_with_ancestors(truth, self.ancestors_)
 
     @abstractmethod
     def _fit_net(
@@ -94,8 +86,8 @@ class EmbeddingNet(BaseNet):
         known = self.n_features_in_, len(self.classes_)
         if (
             (data.scores.shape[1], data.n_labels) != known
-            or differ(self._known_names(of_scores=False), data.label_names)
-            or differ(self._known_names(of_scores=True), data.score_names)
+            or differ(self._input.label_names, data.label_names)
+            or differ(self._input.score_names, data.score_names)
         ):
             raise ValueError(
                 f"warm_start needs the {known[0]} score columns and the labels of the "
@@ -108,8 +100,6 @@ class EmbeddingNet(BaseNet):
                 "X has negative scores, and that of the last fit had none. Use the "
                 "same scorer, or set warm_start=False."
             )
-        if self.sparse_output != "auto":
-            self.sparse_output_ = bool(self.sparse_output)
 
     def _choose_scaling(self, scores: Scores) -> Any:
         return self.scaling_ if self._resumes else super()._choose_scaling(scores)

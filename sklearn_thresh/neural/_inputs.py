@@ -10,8 +10,6 @@ from .._core.typing import Array
 
 # The square of this still fits in float32.
 _LARGEST = 1e18
-# So many widths from the middle, a value is no score of a model's.
-_FAR = 1000
 
 
 def join_scorers(parts: list[Scores], scalings: tuple[str | None, ...]) -> sp.csr_array:
@@ -39,18 +37,6 @@ def take_rows(matrix: sp.csr_array, rows: Array) -> tuple[sp.csr_array, Array]:
 def as_float32(values: Array) -> Array:
     """Narrow values to the networks' type without overflow."""
     return np.clip(values, -_LARGEST, _LARGEST).astype(np.float32, copy=False)
-
-
-def usual_values(values: Array) -> Array:
-    """Leave out values that lie absurdly far off, such as -1e9 for a failed cell."""
-    if not len(values):
-        return values
-    # Such a stand-in is one distinct value, however many cells hold it.
-    distinct = np.unique(values[:: len(values) // 100_000 + 1]).astype(np.float64)
-    middle = distinct[len(distinct) // 2]
-    width = np.quantile(abs(distinct - middle), 0.99, method="lower")
-    # Probabilities may nearly all be tiny, and the rest must stay.
-    return values[abs(values - middle) <= _FAR * max(width, 1)]
 
 
 def differ(known: Array | None, given: Array | None) -> bool:

@@ -10,7 +10,7 @@ from .._core.names import column_names
 from .._core.params import make_rng
 from .._core.targets import check_indicator, check_truth
 from .._core.typing import MatrixLike, Seed
-from ..meta import find_thresholder
+from .._description import find_description
 from ..metrics import Metric, check_metric
 from ..model_selection import Jackknife, Standings
 from ._style import BLUE, GREY, ORANGE, metric_title, plain, prepare_axes
@@ -99,13 +99,13 @@ class ComparisonDisplay:
         -------
         ComparisonDisplay
         """
-        model, _ = find_thresholder(estimator)
-        if not hasattr(model, "cv_results_"):
+        model, _ = find_description(estimator)
+        if model.comparison is None:
             raise ValueError(
-                f"{model!r} compared nothing. Pass an AutoThresholder, or plot the "
+                f"{estimator!r} compared nothing. Pass an AutoThresholder, or plot the "
                 "result of compare_thresholders with ComparisonDisplay(results).plot()."
             )
-        return cls(model.cv_results_, metric_name=metric_title(model.metric)).plot(ax)
+        return cls(model.comparison, metric_name=metric_title(model.metric)).plot(ax)
 
     @classmethod
     def from_predictions(

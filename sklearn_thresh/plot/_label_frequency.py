@@ -10,7 +10,7 @@ from .._core.ordering import column_ranks
 from .._core.scores import Scores, check_scores
 from .._core.targets import check_indicator
 from .._core.typing import Array, MatrixLike
-from ..meta import deciding_model, find_thresholder, label_thresholds
+from .._description import are_stages, find_description
 from ..metrics import label_report
 from ._estimators import check_same_shape, labelled_rows
 from ._style import BLUE, GREY, plain, prepare_axes, pyplot
@@ -179,25 +179,28 @@ class LabelFrequencyDisplay:
         -------
         LabelFrequencyDisplay
         """
-        model, X = find_thresholder(estimator, X)
-        data = labelled_rows(model, X, y, None)
-        selection = model._select(data.scores)
-        names = model.classes_ if label_names is None else label_names
+        model, scores = find_description(estimator, X)
+        data = labelled_rows(model, scores, y, None)
+        selection = model.select(data.scores)
+        names = model.labels if label_names is None else label_names
         display = cls._of(data.y_with_nan(), selection, names)
-        display.thresholds = label_thresholds(model)
-        if deciding_model(model).scaling_:
+        display.thresholds = model.thresholds
+        if model.reader.what == "scaled score":
             display.threshold_name = "Threshold on scaled scores"
         if display.thresholds is None and data.scores.shape == data.y.shape:
             display._equate_thresholds(data.scores, selection)
         if baseline is not None:
-            other = labelled_rows(baseline, X, y, None)
-            f1 = label_report(other.y_with_nan(), baseline._select(other.scores))["f1"]
-            order = column_order(
-                baseline.classes_, model.classes_, input_name="baseline"
-            )
+            # A bare thresholder reads the scores, whatever comes before the model.
+            is_bare = are_stages(baseline)
+            baseline, scores = find_description(baseline, scores if is_bare else X)
+            other = labelled_rows(baseline, scores, y, None)
+            f1 = label_report(other.y_with_nan(), baseline.select(other.scores))["f1"]
+            order = column_order(baseline.labels, model.labels, input_name="baseline")
             display.baseline_f1 = f1 if order is None else f1[order]
         return display.plot(
-            ax, name=type(model).__name__, baseline_name=type(baseline).__name__
+            ax,
+            name=model.input.owner,
+            baseline_name=baseline.input.owner if baseline else "",
         )
 
     @classmethod

@@ -7,7 +7,7 @@ import numpy as np
 from .._core.inputs import check_training_set
 from .._core.params import check_number
 from .._core.typing import Array, MatrixLike
-from ..meta import find_thresholder
+from .._description import find_description
 from ._estimators import check_same_shape, labelled_rows
 from ._style import GREY, LEGEND, plain, prepare_axes
 
@@ -106,17 +106,17 @@ class ReliabilityDisplay:
         -------
         ReliabilityDisplay
         """
-        model, X = find_thresholder(estimator, X)
-        if not hasattr(model, "predict_proba"):
+        model, X = find_description(estimator, X)
+        if not model.reader.has_probabilities:
             raise ValueError(
-                f"{model!r} gives no probabilities. Use ContextCut, or pass the scores "
-                "themselves to from_predictions."
+                f"{model.model!r} gives no probabilities. Use ContextCut, or pass the "
+                "scores themselves to from_predictions."
             )
         return cls.from_predictions(
             labelled_rows(model, X, y, None).y_with_nan(),
-            model.predict_proba(X),
+            model.probabilities(model.check(X)),
             n_bins=n_bins,
-            name=name or type(model).__name__,
+            name=name or type(model.model).__name__,
             ax=ax,
         )
 

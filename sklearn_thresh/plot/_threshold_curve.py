@@ -7,9 +7,8 @@ import numpy as np
 from .._core.inputs import check_training_set, drop_unweighted
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike
+from .._description import find_description
 from .._search import threshold_curve
-from ..cuts import SCut
-from ..meta import deciding_model, find_thresholder
 from ..metrics import Metric, check_metric
 from ._estimators import check_same_shape, labelled_rows
 from ._style import ORANGE, metric_title, plain, prepare_axes
@@ -148,15 +147,24 @@ class ThresholdCurveDisplay:
         -------
         ThresholdCurveDisplay
         """
-        model, X = find_thresholder(estimator, X)
+        model, X = find_description(estimator, X)
         data = drop_unweighted(labelled_rows(model, X, y, sample_weight))
         metric = model.metric if metric is None else metric
-        objective = check_metric(metric, data.n_labels)
-        cut = deciding_model(model)
-        display = cls._of(data.with_scores(data.scores.scaled(cut.scaling_)), metric)
-        display.score = objective._score(data, model._select(data.scores))
-        display.model_name = type(cut).__name__
-        display.threshold = cut.threshold_ if isinstance(cut, SCut) else None
+        objective = check_metric(metric, model.labels)
+        is_cut = model.thresholds is not None
+        display = cls._of(
+            data.with_scores(
+                data.scores.scaled(getattr(model.reader, "scaling", None))
+            ),
+            objective if hasattr(objective, "_parts") else metric,
+        )
+        display.score = objective._score(data, model.select(data.scores))
+        display.model_name = type(model.model).__name__
+        display.threshold = (
+            model.rule.thresholds
+            if is_cut and np.ndim(model.rule.thresholds) == 0
+            else None
+        )
         return display.plot(ax, name=name)
 
     @classmethod

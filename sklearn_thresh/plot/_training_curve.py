@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._core.typing import Array
-from ..meta import deciding_model, find_thresholder
+from .._description import find_description
 from ._style import (
     BLUE,
     GREEN,
@@ -119,7 +119,7 @@ class TrainingCurveDisplay:
         -------
         TrainingCurveDisplay
         """
-        net = deciding_model(find_thresholder(estimator)[0])
+        net = find_description(estimator)[0].model
         if not hasattr(net, "history_"):
             raise ValueError(
                 f"{net!r} was not trained in epochs. Pass a network, such as ThresNet."

@@ -8,7 +8,7 @@ import numpy as np
 from .._core.params import check_number
 from .._core.sparse import stored_in
 from .._core.typing import Array, MatrixLike
-from ..meta import TriageThresholder, find_thresholder, innermost, read_decision
+from .._description import find_description
 from ..metrics import label_counts, ratio
 from ._estimators import labelled_rows
 from ._style import LEGEND, prepare_axes
@@ -118,9 +118,9 @@ class TriageDisplay:
         """
         for target in precisions:
             check_number("each of precisions", target, low=0, high=1, closed="right")
-        model, X = find_thresholder(estimator, X)
+        model, X = find_description(estimator, X)
         data = labelled_rows(model, X, y, None)
-        cells = read_decision(innermost(model), data.scores).values
+        cells = model.weigh(data.scores).values
         order = np.argsort(-cells.data, kind="stable")
         ends = np.flatnonzero(np.diff(cells.data[order], append=-np.inf))
         hits, known = (
@@ -138,8 +138,8 @@ class TriageDisplay:
                 min=0
             ) / data.n_samples
         point = None
-        if isinstance(model, TriageThresholder):
-            accepted, to_review = model._triage(data.scores)
+        if model.review is not None:
+            accepted, to_review = model.triage(data.scores)
             counts = label_counts(data, accepted + to_review).pooled()
             point = (
                 float(ratio(counts.tp, counts.positives)),

@@ -274,7 +274,7 @@ class LabelImputer(Stored, OneToOneFeatureMixin, TransformerMixin, BaseEstimator
         ones, zeros = _masks(truth)
         mixtures = [BernoulliMixture(**state) for state in self.mixtures_]
         joined = side_by_side([self._from_labels(mixtures, ones, zeros), *evidence])
-        found = self.calibrator_._probabilities(self.calibrator_._align_scores(joined))
+        found = self.calibrator_._probabilities(self.calibrator_._input.align(joined))
         filled = found.toarray()
         if self.sample_posterior:
             filled = np.random.default_rng(self._seed).random(filled.shape) < filled

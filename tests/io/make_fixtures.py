@@ -21,8 +21,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import make_pipeline
 
 import sklearn_thresh as st
-from sklearn_thresh._core.estimator import FORMAT_VERSION as VERSION
 from sklearn_thresh._core.estimator import ScoreEstimator
+from sklearn_thresh._core.stored import FORMAT_VERSION as VERSION
 from sklearn_thresh.calibration import ScoreCalibrator, _neighbors
 from sklearn_thresh.metrics import RecallAtPrecision
 from sklearn_thresh.scorers import NeuralScorer, TwoTowerScorer

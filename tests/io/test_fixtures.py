@@ -15,7 +15,7 @@ import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
-from sklearn_thresh._core.estimator import FORMAT_VERSION as VERSION
+from sklearn_thresh._core.stored import FORMAT_VERSION as VERSION
 from sklearn_thresh.io import load_thresholder, save_thresholder
 
 FOLDER = Path(__file__).parent / "fixtures"
@@ -95,7 +95,7 @@ from sklearn_thresh.calibration._kernels import neighbors, network, rows
 events = []
 sys.addaudithook(lambda event, _: event == "pickle.find_class" and events.append(event))
 for path in sys.argv[1:]:
-    load_thresholder(path).predict([[0.9, 0.1, 0.0, 0.4]])
+    load_thresholder(path).predict([[0.9, 0.1, 0.0, 0.4]] * 10)
 print(events, {"torch", "skorch", "matplotlib"} & set(sys.modules))
 """
     printed = subprocess.check_output([sys.executable, "-c", script, *NAMED], text=True)

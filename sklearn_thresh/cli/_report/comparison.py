@@ -9,6 +9,7 @@ from ..._core.training import TrainingSet
 from ..._core.typing import Array
 from ...base import BaseThresholder
 from ...metrics import Metric
+from ...model_selection import untuned_threshold
 
 
 class Comparison(NamedTuple):
@@ -45,7 +46,7 @@ class Comparison(NamedTuple):
 
     @property
     def untuned_cut(self) -> float:
-        return 0 if self.first_scores.min() < 0 else 0.5
+        return untuned_threshold(self.data)
 
     @property
     def labels(self) -> Array:

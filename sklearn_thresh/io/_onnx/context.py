@@ -1,20 +1,50 @@
-"""The context calibrator without neighbours. Column names are those of its blocks."""
+"""The calibrators, without neighbours. Column names are those of their blocks."""
 
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from ...calibration import ContextCalibrator
-from .graph import Cells, Scores, Tensor, any_of, stack
+from ...calibration import ContextCalibrator, ScoreCalibrator
+from .graph import Cells, Scores, Tensor, any_of, refuse, stack
 
 Columns = dict[str, Tensor]
 # With more labels, a square table is too large, and pairs take a binary search.
 _DENSE_LABELS = 1024
 
 
-def calibrate(calibrator: ContextCalibrator, scores: Scores) -> Scores:
-    """Return the candidates' probabilities."""
+def calibrate(calibrator: Any, scores: Scores) -> tuple[Scores, int]:
+    """Return a calibrator's probabilities, and the most that a row has."""
+    n_labels = len(calibrator.classes_)
+    if type(calibrator) is ContextCalibrator:
+        return _in_context(calibrator, scores)
+    if type(calibrator) is not ScoreCalibrator:
+        refuse(f"its {type(calibrator).__name__} has no graph")
+    combination = calibrator.combination_
+    parts = scores.split(combination["signed"]) if combination else [scores]
+    found = curve_log_odds(calibrator, parts).expit().at_least(1.2e-38)
+    return Scores(found, any_of([part.cells for part in parts])), n_labels
+
+
+def curve_log_odds(calibrator: Any, parts: list[Scores]) -> Tensor:
+    """Return a `ScoreCalibrator`'s log-odds."""
+    values: Any = parts[0].values
+    if (combination := calibrator.combination_) is not None:
+        values, weights = 0, combination["weights"].reshape(-1, 2)
+        for part, curve, (slope, gap) in zip(
+            parts, combination["curves"], weights, strict=True
+        ):
+            log_odds = part.values.where(part.cells.mask, curve[0][0]).interp(*curve)
+            values = (
+                values + slope * log_odds + gap * (~part.cells.mask).astype(np.float32)
+            )
+    common = values.interp(calibrator.knots_, calibrator.log_odds_)
+    return calibrator.offsets_ + calibrator.slopes_ * common
+
+
+def _in_context(calibrator: ContextCalibrator, scores: Scores) -> tuple[Scores, int]:
+    if "neighbors" in calibrator.blocks_:
+        refuse("its neighbour index searches training rows. Fit with n_neighbors=0")
     first, *later = calibrator.blocks_.items()
     labels, cells, columns = _first_stage(first[1], scores)
     for name, state in later:
@@ -24,7 +54,7 @@ def calibrate(calibrator: ContextCalibrator, scores: Scores) -> Scores:
     log_odds: Any = sum(w * columns[name] for name, w in calibrator.blend_.items())
     n_labels = len(calibrator.classes_)
     found = _probabilities(log_odds).where(cells.mask, 0).scatter(labels, n_labels)
-    return Scores.of(found, n_labels, signed=False)
+    return Scores.of(found, n_labels, signed=False), cells.width
 
 
 def _probabilities(log_odds: Tensor) -> Tensor:
@@ -69,11 +99,11 @@ def _first_stage(
 
 def _describe_scores(scale: dict[str, Any], values: Tensor, cells: Cells) -> Columns:
     level = values.interp(scale["knots"], scale["levels"])
-    relative = (values.astype(np.float64) - scale["centre"]) / scale["unit"]
+    relative = (values - scale["centre"]) / scale["unit"]
     if scale["signed"]:
-        size = scale["tail"] * _arcsinh(relative.astype(np.float32) / scale["tail"])
+        size = scale["tail"] * _arcsinh(relative / scale["tail"])
     else:
-        size = (relative + scale["floor"]).log().astype(np.float32)
+        size = (relative + scale["floor"]).log()
     size = size.at_least(-scale["max_size"]).at_most(scale["max_size"])
     rank, lowest = cells.ranks(values), scale["levels"][0]
     top_size, top_level = cells.max(size), cells.max(level)

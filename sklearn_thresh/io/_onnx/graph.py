@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import reduce
 from operator import or_
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-from onnx import ModelProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 from ..._core.typing import Array
 
@@ -17,13 +17,30 @@ _MAX_BYTES = 2**31 - 2**24
 
 
 class Graph:
-    """Nodes and constants, from one input called "scores"."""
+    """Nodes and constants, from an input called "scores" and perhaps "segments".
+
+    All floats are single, as some runtimes have no other.
+    """
 
     def __init__(self, width: int) -> None:
         self.nodes: list[Any] = []
         self.constants: dict[tuple, Any] = {}
         self.width, self.n_bytes = width, 0
-        self.scores = Tensor(self, "scores", np.dtype(np.float32))
+        self.known: dict[tuple, Tensor] = {}
+        given = Tensor(self, "scores", np.dtype(np.float32))
+        self.n_rows = given.op("Shape", end=1, dtype=np.int64)
+        # Some runtimes crash on an empty batch, so it gets one row that `finish` drops.
+        self.n_added = self.n_rows.equals(0).astype(np.int64)
+        self.scores = self.padded(given, 2)
+
+    def padded(self, given: "Tensor", ndim: int) -> "Tensor":
+        pads = self.n_added * (np.arange(2 * ndim) == ndim)
+        return given.op("Pad", pads)
+
+    @property
+    def segments(self) -> "Tensor":
+        """Each row's place among the model's segments, as a column."""
+        return self.padded(Tensor(self, "segments", np.dtype(np.int64)), 1).expand(1)
 
     def constant(self, values: Any, dtype: Any = np.float32) -> "Tensor":
         with np.errstate(over="ignore"):
@@ -46,8 +63,11 @@ class Graph:
             kind = helper.np_dtype_to_tensor_dtype(tensor.dtype)
             return helper.make_tensor_value_info(name, kind, ["n_rows", width])
 
+        first = self.constant([0], np.int64).name
         nodes = self.nodes + [
-            helper.make_node("Identity", [tensor.name], [name])
+            helper.make_node(
+                "Slice", [tensor.name, first, self.n_rows.name, first], [name]
+            )
             for name, tensor in outputs.items()
         ]
         needed, kept = set(outputs), []
@@ -55,10 +75,15 @@ class Graph:
             if not needed.isdisjoint(node.output):
                 needed.update(node.input)
                 kept.append(node)
+        inputs = [declare("scores", self.scores, self.width)]
+        if "segments" in needed:
+            inputs.append(
+                helper.make_tensor_value_info("segments", TensorProto.INT64, ["n_rows"])
+            )
         graph = helper.make_graph(
             kept[::-1],
             "thresholder",
-            [declare("scores", self.scores, self.width)],
+            inputs,
             [declare(name, tensor, n_labels) for name, tensor in outputs.items()],
             [each for each in self.constants.values() if each.name in needed],
         )
@@ -114,10 +139,15 @@ class Tensor:
         self, kind: str, *others: "Tensor", dtype: Any = None, **attributes: Any
     ) -> "Tensor":
         """Add a node. Of the two outputs of TopK, return the indices."""
-        name, inputs = f"t{len(self.graph.nodes)}", [t.name for t in (self, *others)]
-        outputs = [f"{name}_values", name] if kind == "TopK" else [name]
-        self.graph.nodes.append(helper.make_node(kind, inputs, outputs, **attributes))
-        return Tensor(self.graph, name, np.dtype(dtype or self.dtype))
+        graph, inputs = self.graph, [t.name for t in (self, *others)]
+        # Both sides of a triage read the same calibrator, which is then built once.
+        key = kind, *inputs, *attributes.items()
+        if key not in graph.known:
+            name = f"t{len(graph.nodes)}"
+            outputs = [f"{name}_values", name] if kind == "TopK" else [name]
+            graph.nodes.append(helper.make_node(kind, inputs, outputs, **attributes))
+            graph.known[key] = Tensor(graph, name, np.dtype(dtype or self.dtype))
+        return graph.known[key]
 
     def astype(self, dtype: Any) -> "Tensor":
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
@@ -166,12 +196,20 @@ class Tensor:
     def exp(self) -> "Tensor":
         return self.op("Exp")
 
+    def log1p(self) -> "Tensor":
+        # Adding 1 would round a small value away.
+        series = self - self * self / 2
+        return series.where(self.op("Abs") < 2e-3, (1 + self).log())
+
+    def columns_at(self, places: Any) -> "Tensor":
+        return self.op("Gather", self.ints(places), axis=1)
+
     def sqrt(self) -> "Tensor":
         return self.op("Sqrt")
 
     def expit(self) -> "Tensor":
         # A runtime's own sigmoid is too rough near 0, and would make false ties.
-        return (1 / (1 + (0 - self.astype(np.float64)).exp())).astype(self.dtype)
+        return 1 / (1 + (0 - self).at_most(88).exp())
 
     def searchsorted(self, keys: Array) -> "Tensor":
         """Return the place of the last of some sorted keys that is not above, or 0."""
@@ -186,15 +224,20 @@ class Tensor:
 
     def interp(self, knots: Array, values: Array) -> "Tensor":
         """Do as `np.interp`."""
-        knots, values = np.asarray(knots, np.float64), np.asarray(values, np.float64)
-        clipped = self.astype(np.float64).at_least(knots[0]).at_most(knots[-1])
-        gaps = np.diff(knots)
-        slopes = np.append(np.diff(values) / np.where(gaps > 0, gaps, np.inf), 0)
+        with np.errstate(over="ignore"):
+            rounded = np.nan_to_num(np.asarray(knots).astype(np.float32))
+        knots = np.unique(rounded).astype(np.float64)
+        values = np.interp(knots, rounded, values)
+        clipped = self.at_least(knots[0]).at_most(knots[-1])
         place = clipped.searchsorted(knots)
-        start, level, slope = (
-            place.look_up(t, np.float64) for t in (knots, values, slopes)
+        tables = (
+            knots,
+            np.append(np.diff(knots), 1),
+            values,
+            np.diff(values, append=values[-1]),
         )
-        return (level + slope * (clipped - start)).astype(self.dtype)
+        start, width, level, rise = map(place.look_up, tables)
+        return level + rise * ((clipped - start) / width)
 
 
 class Cells(NamedTuple):
@@ -265,3 +308,38 @@ def stack(columns: list[Tensor], like: Tensor) -> Tensor:
 
 def any_of(cells: list[Cells]) -> Cells:
     return Cells(reduce(or_, (each.mask for each in cells)), cells[0].width)
+
+
+def refuse(reason: str) -> NoReturn:
+    raise ValueError(
+        f"This model cannot be exported to ONNX: {reason}, or serve it in Python with "
+        "save_thresholder."
+    )
+
+
+class Choice(NamedTuple):
+    """Candidates, and those that are selected."""
+
+    candidates: Scores
+    selected: Tensor
+
+    @classmethod
+    def of(cls, candidates: Scores, selected: Tensor) -> "Choice":
+        return cls(candidates, candidates.cells.mask & selected)
+
+    def limited(self, min_labels: int, max_labels: int | None) -> "Choice":
+        (values, cells), selected = self
+        if max_labels is not None:
+            selected = selected & (cells.only(selected).ranks(values) < max_labels)
+        if min_labels:
+            others, room = (
+                cells.only(~selected),
+                min_labels - cells.only(selected).n_entries(),
+            )
+            selected = selected | (others.mask & (others.ranks(values) < room))
+        return Choice(self.candidates, selected)
+
+
+def either(mask: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    """Do as `Tensor.where` for booleans, which runtimes' Where does not take."""
+    return (mask & first) | (~mask & second)

@@ -6,7 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..._core.output import check_dense_size
-from ...neural import NEVER, thresholds_of
+from ...neural import thresholds_of
+from .context import curve_log_odds
 from .graph import Cells, Scores, Tensor, any_of, stack
 
 
@@ -30,8 +31,13 @@ def logits(net: Any, scores: Scores) -> Scores:
     residual, unscored = _residual(net, parts, scored)
     if new := net._new_labels:
         is_new = residual.graph.constant(new.mask, bool)
-        residual = _curve(new.calibrator, parts).where(is_new, residual)
-        unscored = np.where(new.mask, NEVER, unscored)
+        residual = (
+            curve_log_odds(new.calibrator, parts)
+            .at_least(new.never)
+            .at_most(-new.never)
+            .where(is_new, residual)
+        )
+        unscored = np.where(new.mask, new.never, unscored)
     values = (
         output
         + weights.intercepts[-1]
@@ -60,14 +66,15 @@ def lift_ancestors(scores: Scores, ancestors: sp.csr_array) -> Scores:
     """Raise each label to the highest value among its descendants, and a hair more."""
     values = scores.values.where(scores.cells.mask, -np.inf)
     links = ancestors.tocoo()
-    below = values.op("Gather", values.ints(links.row), axis=1)
+    below = values.columns_at(links.row)
     places = values.ints(links.col).op("Expand", below.op("Shape", dtype=np.int64))
     highest = values.op("ScatterElements", places, below, axis=1, reduction="max")
-    cells, highest = (
+    cells, depths = (
         Cells(highest > -np.inf, scores.cells.width),
-        highest.astype(np.float64),
+        np.diff(ancestors.indptr),
     )
-    hair = (1e-9 * highest.op("Abs") + 1e-300) / (1 + np.diff(ancestors.indptr))
+    highest = highest.where(cells.mask, 0)
+    hair = (2.4e-7 * highest.op("Abs") + 1e-30) * (depths.max() - depths)
     return Scores(highest + hair, cells)
 
 
@@ -125,23 +132,3 @@ def _calibration(state: dict[str, Any], parts: list[Scores], scored: Cells) -> T
     ].ravel()
     slopes = inputs @ state["quadratic"].T + state["linear"]
     return (slopes * inputs).reduce("Sum", 2, keepdims=0) + state["intercept"]
-
-
-def _curve(calibrator: Any, parts: list[Scores]) -> Tensor:
-    """Return a `ScoreCalibrator`'s log-odds."""
-    values: Any = parts[0].values
-    if (combination := calibrator.combination_) is not None:
-        values, weights = 0, combination["weights"].reshape(-1, 2)
-        for part, curve, (slope, gap) in zip(
-            parts, combination["curves"], weights, strict=True
-        ):
-            log_odds = part.values.where(part.cells.mask, curve[0][0]).interp(*curve)
-            values = (
-                values + slope * log_odds + gap * (~part.cells.mask).astype(np.float32)
-            )
-    common = values.interp(calibrator.knots_, calibrator.log_odds_)
-    return (
-        (calibrator.offsets_ + calibrator.slopes_ * common)
-        .at_least(NEVER)
-        .at_most(-NEVER)
-    )
