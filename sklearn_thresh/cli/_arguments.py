@@ -29,7 +29,7 @@ class _ReadingOption(argparse.Action):
 
     def __call__(self, parser: Any, args: Any, value: Any, *names: Any) -> None:
         options = args.reading[args.for_file]
-        if self.dest in ("ignore_column", "unknown"):
+        if self.dest in ("id_column", "ignore_column", "unknown"):
             value = [*options.get(self.dest, ()), value]
         options[self.dest] = True if self.nargs == 0 else value
 
@@ -242,13 +242,15 @@ def _add_reading(group: Any) -> None:
         "what the keys of a JSON object are: 'ids' or 'labels'",
         choices=("ids", "labels"),
     )
-    option("--id-column", "NAME", "the column of row ids, if it is not found")
+    option(
+        "--id-column", "NAME", "the column of row ids; repeat it for a key of several"
+    )
     option(
         "--tags-column --label-column",
         "NAME",
-        "the column of tags, or of a long table's labels",
+        "the tags, or the labels beside the scores",
     )
-    option("--score-column", "NAME", "the column of a long table's scores")
+    option("--score-column", "NAME", "the scores, or the verdicts on true labels")
     option("--group-column", "NAME", "rows of one group stay together in every split")
     option("--weight-column", "NAME", "the weight of each row")
     option("--text-column", "NAME", "text to show beside the rows that are listed")
@@ -260,6 +262,7 @@ def _add_reading(group: Any) -> None:
     )
     option("--ignore-column", "NAME", "skip it; repeatable")
     option("--tag-separator", "TEXT", "what parts tags (default: ; | or a comma)")
+    option("--no-label", "WORD", "the tag of a row without labels, such as nocall")
     option("--label-names", "FILE", "one name a line, for files that have none")
     option("--header", "LINE", "the header's line, or 'none'", type=_header)
     option("--encoding", "NAME", "(default: UTF-8)", type=_encoding)

@@ -12,6 +12,7 @@ from ..datasets import file_error
 from ..datasets._tables import (
     Columns,
     Dataset,
+    Known,
     Source,
     clean_name,
     make_source,
@@ -34,7 +35,8 @@ def source_of(
     """Describe a file, with the user's options and any labels that are known."""
     source = make_source(path, None, args.reading[None], args.reading.get(path), **kind)
     if columns is not None:
-        source.known_names = frozenset(columns.names or source.known_names)
+        names = frozenset(columns.names or source.known.names)
+        source.known = Known(names, width=columns.width)
     return source
 
 
@@ -90,10 +92,10 @@ def read_labelled(
 
 
 def tell_notes(args: Namespace, *sources: Source) -> None:
-    """Say what was assumed about each file."""
+    """Say how each file was read."""
     for source in sources:
-        if source.notes:
-            progress(args, f"  {source.path}: {'; '.join(source.notes)}")
+        for line in source.account():
+            progress(args, f"  {line}")
 
 
 def as_input(parts: list[MatrixLike]) -> MatrixLike:

@@ -1,6 +1,5 @@
 """The command ``fit``."""
 
-import json
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from ..base import BaseThresholder
 from ..calibration import ContextCalibrator
 from ..cuts import CSCut
-from ..datasets import file_error, read_lines
+from ..datasets import file_error, parse_json, read_lines
 from ..io import TABLE_SUFFIXES, export_thresholds, save_thresholder
 from ..meta import RuleThresholder, TriageThresholder
 from ._compare import print_comparison
@@ -19,6 +18,8 @@ from ._replacing import MODEL, TABLE, check_outputs
 from ._strategies import make_strategy
 
 _RULES = "hierarchy", "exclusive", "exactly_one", "never", "always"
+# As in {"exclusive": [["day", "night"]]}.
+_RULE_DEPTH = 3
 
 
 def run(args: Namespace) -> None:
@@ -103,12 +104,14 @@ def _pin(model: BaseThresholder, pins: list[str], names: Sequence[str] | None) -
 
 
 def _read_rules(path: str) -> dict[str, Any]:
-    try:
-        rules = json.loads("\n".join(line for _, line in read_lines(path, "utf-8-sig")))
-    except json.JSONDecodeError as error:
-        raise file_error(
-            path, f"this is not JSON ({error.msg}).", error.lineno
-        ) from None
+    text = "\n".join(line for _, line in read_lines(path, "utf-8-sig"))
+    rules = parse_json(path, text)
     if not (isinstance(rules, dict) and rules and rules.keys() <= set(_RULES)):
         raise file_error(path, f"expected an object whose keys are among {_RULES}.")
+    parts = [rules]
+    for _ in range(_RULE_DEPTH):
+        nested = (p for p in parts if isinstance(p, dict | list))
+        parts = [x for p in nested for x in (p.values() if isinstance(p, dict) else p)]
+    if any(isinstance(part, dict | list) for part in parts):
+        raise file_error(path, "it is nested more deeply than any rule.")
     return rules

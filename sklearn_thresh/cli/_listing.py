@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from ..datasets import csv_bytes
+from ..datasets import csv_bytes, show_key
 from ..datasets._tables import Dataset
 from ..io import atomic_write
 from ._console import print_json, print_table, records
@@ -23,7 +23,7 @@ def show_cells(
         columns["text"] = [dataset.texts[row] for row in columns["row"]]
     ids = dataset.ids
     # Without ids, rows are counted from 1, as in the report.
-    columns["row"] = [ids[row] if ids else row + 1 for row in columns["row"]]
+    columns["row"] = [show_key(ids[row]) if ids else row + 1 for row in columns["row"]]
     if names is not None:
         columns["label"] = [names[label] for label in columns["label"]]
     rows = list(zip(*columns.values(), strict=True))

@@ -20,7 +20,16 @@ from .._core.scorers import union
 from .._core.sparse import segment_ids, stored_in, values_at
 from .._core.tags import decode_tags
 from .._core.typing import Array
-from ..datasets import SEPARATORS, Form, csv_bytes, read_npz, unescape
+from ..datasets import (
+    SEPARATORS,
+    Form,
+    csv_bytes,
+    csv_rows,
+    read_npz,
+    show_key,
+    split_key,
+    unescape,
+)
 
 _BLOCK_CELLS = 2**21
 _SAMPLED_ROWS = 200
@@ -67,8 +76,16 @@ def holds_predictions(
                 return False
         arrays = read_npz(path)
         return "indptr" in arrays and arrays["data"].dtype.kind in "bi"
+    if form.layout == "lines":
+        with open(path, encoding="utf-8") as file:
+            lines = csv_rows(islice(file, _SAMPLED_ROWS), form.separator)
+            tags = {
+                tag for cells in list(lines)[form.has_header :] for tag in cells[1:]
+            }
+        return tags <= {form.no_label, *map(str, labels)}
     rows = _first_rows(path, suffix, form)
     names = [str(label) for label in labels]
+    n_keys = len(split_key(form.ids)) or 1
     if form.layout == "wide" and set(names) <= set(rows):
         values = rows[names].to_numpy(dtype=float)
         if has_probabilities:
@@ -76,14 +93,14 @@ def holds_predictions(
         else:
             is_ours = np.isin(values, (0, 1)).all()
         rest = set(rows) - {*names, *(f"review {name}" for name in names)}
-        return bool(is_ours) and len(rest) <= 1
+        return bool(is_ours) and len(rest) <= n_keys
     if not form.has_header:
         return rows.shape[1] <= 2 and not rows.iloc[:, -1].str.match(r"0\.\d").any()
     rest = set(rows) - {"review"}
     if has_probabilities or "labels" in rest:
         rest -= {"probabilities", "probability"}
     tags = {"labels", form.tags or ("label" if form.layout == "long" else "labels")}
-    return not tags.isdisjoint(rest) and len(rest - tags) <= 1
+    return not tags.isdisjoint(rest) and len(rest - tags) <= n_keys
 
 
 def _first_rows(path: str, suffix: str, form: Form) -> pd.DataFrame:
@@ -118,11 +135,16 @@ def _row_blocks(
                 and estimate._replace(probabilities=estimate.probabilities[rows]),
             )
             columns, owners = arrange(part, labels, form)
-            if ids is not None or form.layout == "long":
-                # A long table cannot do without ids, so its rows are counted from 1.
-                named = [ids[start + i] if ids else str(n_rows + i + 1) for i in owners]
-                default = "id" if "id" not in columns else "row_id"
-                columns = {default if form.ids is None else form.ids: named} | columns
+            # A long table cannot do without ids, so its rows are counted from 1.
+            named = [ids[start + i] if ids else str(n_rows + i + 1) for i in owners]
+            if form.ids is not None:
+                names = split_key(form.ids)
+                parts = [split_key(each) if names[1:] else [each] for each in named]
+                key = {n: [each[i] for each in parts] for i, n in enumerate(names)}
+                columns = key | columns
+            elif not form.columns and (ids is not None or form.layout == "long"):
+                columns = {"id" if "id" not in columns else "row_id": named} | columns
+            columns = {n: columns[n] for n in form.columns if n in columns} | columns
             n_rows += part.selection.shape[0]
             yield list(columns), list(map(list, zip(*columns.values(), strict=True)))
 
@@ -136,7 +158,10 @@ def _probabilities(estimate: Estimate, cells: sp.csr_array) -> Array:
 
 def _tags(part: Predictions, labels: Array, form: Form) -> tuple[dict[str, Any], Any]:
     selection = part.selection
-    columns: dict[str, Any] = {form.tags or "labels": decode_tags(selection, labels)}
+    tags = decode_tags(selection, labels)
+    if form.no_label:
+        tags = [list(map(str, each)) or [form.no_label] for each in tags]
+    columns: dict[str, Any] = {form.tags or "labels": tags}
     if part.estimate is not None:
         values = np.split(
             _probabilities(part.estimate, selection), selection.indptr[1:-1]
@@ -153,7 +178,6 @@ def _wide(part: Predictions, labels: Array, form: Form) -> tuple[dict[str, Any],
         every = sp.csr_array(np.ones(values.shape))
         values = _probabilities(part.estimate, every).reshape(values.shape)
     columns = dict(zip(map(str, labels), values.T.tolist(), strict=True))
-    columns = {name: columns[name] for name in form.labels if name in columns} | columns
     if part.to_review is not None:
         names = (f"review {label}" for label in labels)
         columns.update(zip(names, part.to_review.toarray().T.tolist(), strict=True))
@@ -195,6 +219,9 @@ def _write_delimited(
             rows = [
                 [join(c) if isinstance(c, list) else c for c in row] for row in rows
             ]
+        elif form.layout == "lines":
+            rows = [[*row[:-1], *map(str, row[-1])] for row in rows]
+            names = list(form.header)
         header = [names] if i == 0 and form.has_header else []
         file.write(csv_bytes([*header, *rows], separator or form.separator))
         file.flush()
@@ -212,7 +239,7 @@ def _write_json_lines(
 def _write_parquet(
     file: BinaryIO, blocks: Iterable[Predictions], labels: Array, form: Form
 ) -> None:
-    tag = pa.string() if isinstance(labels[0], str) else pa.int64()
+    tag = pa.string() if isinstance(labels[0], str) or form.no_label else pa.int64()
     writer = None
     try:
         for names, rows in _row_blocks(blocks, labels, form):
@@ -257,5 +284,5 @@ def _write_npz(
     if labels.dtype == object:
         arrays["label_names"] = labels.astype(str)
     if all_ids[0] is not None:
-        arrays["ids"] = np.concatenate(all_ids)
+        arrays["ids"] = np.array([show_key(i) for ids in all_ids for i in ids])
     np.savez(file, format=b"csr", shape=matrix.shape, **arrays)

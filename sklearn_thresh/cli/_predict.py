@@ -11,17 +11,17 @@ import numpy as np
 import scipy.sparse as sp
 from tqdm import tqdm
 
-from .._core.names import respelled
-from ..datasets import Form
+from ..datasets import Form, split_key
 from ..datasets._tables import (
     Columns,
     Dataset,
+    Known,
     Source,
+    check_options,
     conform,
     named_by,
     read_blocks,
     read_dataset,
-    read_whole,
 )
 from ..io import atomic_write
 from ._data import (
@@ -34,6 +34,7 @@ from ._data import (
 )
 from ._output import Predictions, choose_writer, holds_predictions
 from ._replacing import Kind, check_kind, check_outputs
+from ._template import copy_form
 
 
 def run(args: Namespace) -> None:
@@ -43,17 +44,27 @@ def run(args: Namespace) -> None:
     check_outputs(args, (path, None))
     model, columns = load_model(args)
     sources = score_sources(args, columns)
-    form = _choose_form(args, columns)
+    template = [source_of(args, args.like, columns, is_truth=True)] if args.like else []
     if model._description.needs_whole_batch or len(sources) > 1:
-        first = read_dataset(sources[0], None, columns, sources[1:])
+        first = read_dataset(sources[0], None, columns, sources[1:], checks=False)
         blocks: Iterator[Dataset] = iter(())
     else:
         first = next(blocks := _stream(sources[0], columns))
     labels, n_rows = model.classes_, 0
     if labels.dtype != object and len(first.names or ()) == len(labels):
         labels = np.array(first.names, dtype=object)
-    if args.like and labels.dtype == object:
-        labels = np.array(respelled(list(map(str, labels)), form.labels), dtype=object)
+    key = split_key(sources[0].form.ids if first.ids else None)
+    form = Form("wide" if args.wide else "long" if args.long else "tags")
+    form.ids = sources[0].form.ids if key[1:] else None
+    form.no_label = sources[0].options.no_label or ""
+    for source in template:
+        if hasattr(model, "triage"):
+            raise source.error("it has no place for the labels to review.")
+        names, ids = frozenset(map(str, labels)), frozenset(first.ids or ())
+        source.known = Known(names, ids, len(labels), tuple(key))
+        is_named = model.classes_.dtype == object
+        form, labels = copy_form(source, labels, key, is_named=is_named)
+    check_options(*sources, *template)
 
     if path is not None:
         is_ours = partial(holds_predictions, labels, form, args.probabilities)
@@ -85,24 +96,10 @@ def run(args: Namespace) -> None:
     ):
         write(file, predictions(bar), labels, form)
     progress(args, f"Labelled {n_rows:,} rows.")
-    tell_notes(args, *sources)
+    tell_notes(args, *sources, *template)
 
 
 def _stream(source: Source, columns: Columns) -> Iterator[Dataset]:
     for table in read_blocks(source):
         columns = named_by(source, table, columns)
-        if table.ids is not None:
-            source.note_ids()
         yield Dataset([conform(source, table, columns)], None, columns.names, table.ids)
-
-
-def _choose_form(args: Namespace, columns: Columns) -> Form:
-    if args.like is None:
-        return Form("wide" if args.wide else "long" if args.long else "tags")
-    source = source_of(args, args.like, columns, is_truth=True)
-    source.n_known = columns.width
-    read_whole(source)
-    form = source.form
-    if not form.has_header:
-        form.ids = form.tags = None
-    return form

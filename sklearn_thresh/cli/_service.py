@@ -9,6 +9,7 @@ from .. import inspection
 from .._core.names import printable
 from .._core.params import check_number
 from ..base import BaseThresholder
+from ..datasets import show_key
 from ..datasets._tables import Dataset, read_dataset
 from ..io import export_onnx, load_thresholder
 from ._console import print_json, print_table, records
@@ -44,7 +45,7 @@ def explain(args: Namespace) -> None:
     """Tell why one row got its labels."""
     model, X, dataset = _read(args)
     ids, n_rows = dataset.ids, dataset.X.shape[0]
-    names = ids or [str(number) for number in range(1, n_rows + 1)]
+    names = list(map(show_key, ids)) if ids else [str(i + 1) for i in range(n_rows)]
     if args.row not in names:
         kind = "with the id" if ids else f"among 1 to {n_rows} numbered"
         raise ValueError(f"{args.scores[0]} has no row {kind} {args.row!r}.")

@@ -87,5 +87,5 @@ def _parse_value(key: str, text: str) -> Any:
         return [_parse_value("thresholder", each) for each in text.split("+")]
     try:
         return ast.literal_eval(text)
-    except (SyntaxError, TypeError, ValueError):
+    except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
         return text

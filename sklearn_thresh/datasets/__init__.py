@@ -13,13 +13,14 @@ from ._files import (
     file_error,
     in_blocks,
     number_lines,
+    parse_json,
     read_lines,
 )
-from ._form import SEPARATORS, Form
+from ._form import SEPARATORS, Form, show_key, split_key
 from ._npz import checked_compressed, read_npz, reporting_damage
 from ._rows import SparseRows
 from ._score_files import align_scores, load_score_files
-from ._spreadsheet import csv_bytes, unescape
+from ._spreadsheet import csv_bytes, csv_rows, unescape
 from ._synthetic import make_label_scores
 from ._xmc import load_xmc_file, with_width
 

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import os
 import zlib
@@ -18,6 +19,7 @@ MAX_LINE_LENGTH = 2**25
 MAX_EXPANSION = 200
 # Small files may expand by any factor: a table of zeros compresses very well.
 FREE_EXPANSION = 2**26
+TOO_DEEP = "it is nested more deeply than the limit. Write it flatter."
 
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -56,7 +58,7 @@ def check_expansion(path: PathLike, expanded: int, compressed: int) -> None:
         raise file_error(
             path,
             f"it expands to more than {MAX_EXPANSION} times its size, which is the "
-            "limit. If you trust it, store it uncompressed.",
+            "limit. If you trust it, store it uncompressed, or as plain text.",
         )
 
 
@@ -71,7 +73,7 @@ def read_lines(
         yield from number_lines(file, path)
 
 
-def number_lines(file: TextIO, path: PathLike) -> Iterator[Line]:
+def number_lines(file: TextIO, path: PathLike) -> Generator[Line, None, None]:
     """Yield the numbered lines of an open file, without line ends."""
     lines = iter(partial(file.readline, MAX_LINE_LENGTH + 1), "")
     try:
@@ -88,6 +90,36 @@ def number_lines(file: TextIO, path: PathLike) -> Iterator[Line]:
             f"not {file.encoding.removesuffix('-sig')} text ({error}). Save it as "
             "UTF-8, or give its encoding, such as cp1252 or utf-16.",
         ) from error
+
+
+def parse_json(path: PathLike, text: str, line: int | None = None) -> Any:
+    """Return the object or list in a file, or on one of its lines."""
+    place = line
+    try:
+        found = _DECODER.decode(text)
+    except RecursionError:
+        raise file_error(path, TOO_DEEP, line) from None
+    except ValueError as error:
+        cause = getattr(error, "msg", str(error))
+        place = line or getattr(error, "lineno", None)
+    else:
+        if isinstance(found, dict | list):
+            return found
+        cause = "Expecting { or ["
+    if line is None:
+        raise file_error(path, f"this is not JSON ({cause}).", place)
+    problem = f"expected one JSON object on each line; got {excerpt(text)} ({cause})."
+    raise file_error(path, problem, line)
+
+
+def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise ValueError("a key occurs twice")
+    return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_distinct_keys)
 
 
 def in_blocks(lines: Iterable[Line], size: int = 2**23) -> Iterator[list[Line]]:

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -16,6 +16,7 @@ from numpy.lib import format as npy
 from .._core.typing import Array
 from ._files import FileError, PathLike, check_expansion, file_error
 
+_MAX_HEADER = 10_000
 # What zipfile, NumPy, SciPy and json raise for input that is not what it should be.
 _DAMAGE = (
     ArithmeticError,
@@ -65,21 +66,30 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(f"{name} is not compressed as NumPy would")
     with archive.open(member) as file:
-        is_first_version = npy.read_magic(file) == (1, 0)
-        shape, _, dtype = (
-            npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-        )(file)
-        if dtype.hasobject:
-            raise ValueError(
-                f"{name} holds Python objects, which would need pickle; save text "
-                "with dtype=str"
-            )
-        size = math.prod(shape) * max(dtype.itemsize, 1)
-        # Equality also makes the read reach the end, where the checksum is tested.
-        if size != member.file_size - file.tell():
-            raise ValueError(f"{name} does not hold the shape {shape} that it declares")
+        check_npy(file, member.file_size, name)
         file.seek(0)
         return np.asarray(npy.read_array(file, allow_pickle=False))
+
+
+def check_npy(file: IO[bytes], size: int, name: str) -> None:
+    """Refuse an array whose header declares more, or less, than its `size` in bytes."""
+    is_first_version = npy.read_magic(file) == (1, 0)
+    length = int.from_bytes(file.read(2 if is_first_version else 4), "little")
+    # NumPy reads all of a header before it holds its length to its own limit.
+    if length > min(_MAX_HEADER, size):
+        raise ValueError(f"the header of {name} is longer than the limit, or the file")
+    file.seek(npy.MAGIC_LEN)
+    shape, _, dtype = (
+        npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    )(file)
+    if dtype.hasobject:
+        raise ValueError(
+            f"{name} holds Python objects, which would need pickle; save text "
+            "with dtype=str"
+        )
+    # Equality also makes the read reach the end, where a checksum is tested.
+    if math.prod(shape) * max(dtype.itemsize, 1) != size - file.tell():
+        raise ValueError(f"{name} does not hold the shape {shape} that it declares")
 
 
 def checked_compressed(matrix: Any) -> Any:

@@ -11,6 +11,7 @@ from sklearn.utils import Bunch
 
 from .._core.output import format_output
 from ._files import FileError, PathLike
+from ._form import split_key
 
 
 def load_score_files(
@@ -49,14 +50,14 @@ def load_score_files(
             0, 1 and NaN for unknown, sparse if the scores are.
         target_names : ndarray of shape (n_labels,)
             The labels' names, or else their indices.
-        ids : ndarray of str of shape (n_samples,) or None
-            The rows' ids, if the files have them.
+        ids : ndarray of shape (n_samples,) or None
+            The rows' ids, if the files have them. A key of several columns is a tuple.
         groups, sample_weight, texts : ndarray of shape (n_samples,) or None
             The columns that the options name.
         n_left_out : int
             The number of scored rows that have no truth.
         notes : list of str
-            How each file was understood.
+            For each file, its rows' key, its labels, its values and what was left out.
 
     Raises
     ------
@@ -171,12 +172,14 @@ def _read(
     try:
         found = read_dataset(first, sources[-1] if truth else None, None, others)
     except FileError as error:
-        raise FileError(as_keywords(str(error))) from None
+        raise FileError(_as_keywords(str(error), truth and truth[0])) from None
     is_sparse, width = any(map(sp.issparse, found.parts)), found.X.shape[1]
     names, ids, groups, texts = (
         None if each is None else np.array(each, dtype=object)
         for each in (found.names, found.ids, found.groups, found.texts)
     )
+    if ids is not None and len(split_key(first.form.ids or sources[-1].form.ids)) > 1:
+        ids = np.fromiter((tuple(split_key(each)) for each in ids), dtype=object)
     return Bunch(
         data=[
             format_output(p, sparse=True) if sp.issparse(p) else p for p in found.parts
@@ -188,12 +191,21 @@ def _read(
         sample_weight=found.weights,
         texts=texts,
         n_left_out=first.n_left_out,
-        notes=[f"{each.path}: {note}" for each in sources for note in each.notes],
+        notes=[line for each in sources for line in each.account()],
     )
 
 
-def as_keywords(message: str) -> str:
+def _as_keywords(message: str, truth: str | None) -> str:
     """Spell the command line's options as Python's."""
-    message = re.sub(r"--for (\S+) ", r"for \1 ", message)
-    message = re.sub(r"(--header|--missing-rows|--keys) (\w+)", r"\1=\2", message)
+
+    def for_one(found: re.Match[str]) -> str:
+        which = "label" if found[1] == truth else "score"
+        value = found[3] if found[3].isdecimal() else repr(found[3])
+        return f"{which}_options={{{found[2]!r}: {value}}}"
+
+    message = re.sub(r"--for (.+?) --(header|keys) (\w+)", for_one, message)
+    message = message.replace("repeat --id-column", "give a list as --id-column")
+    words = r"(?<=--header) (none)|(?:(?<=--missing-rows)|(?<=--layout)) (\w+)"
+    message = re.sub(words, lambda m: f"={m[1] or m[2]!r}", message)
+    message = re.sub(r"(--[a-z-]+) (?=['\"\d])", r"\1=", message)
     return re.sub(r"(?<= )--([a-z][a-z-]+)", lambda m: m[1].replace("-", "_"), message)

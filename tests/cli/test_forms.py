@@ -1,5 +1,6 @@
 """Options for each file, the forms of the output, and how a run ends."""
 
+import csv
 import io
 import json
 import os
@@ -36,6 +37,49 @@ def test_predict_writes_as_the_labels_were_written(run, write, labels):
     write("y.txt", labels)
     options = "--for y.txt --layout long" * labels.startswith("01")
     assert run(f"predict t.csv s.csv --like y.txt {options}").out == labels
+
+
+NUMBERED = "id,0,1,2\na,0.9,0.2,0.8\nb,0.1,0.1,0.1\n", "0,0.5\n1,0.5\n2,0.5\n"
+NAMED = "id,owl,jay\na,0.9,0.8\nb,0.1,0.1\n", "owl,0.5\njay,0.5\n"
+CLIPS = "file,start,end,owl,jay\nw,0.0,2.5,0.9,0.8\nw,2.5,5.0,0.1,0.1\n", NAMED[1]
+
+
+@pytest.mark.parametrize(
+    ("files", "template", "options", "expected"),
+    [
+        (NUMBERED, "Id,Predicted\na,0\nb,0\n", "", "Id,Predicted\na,0 2\nb,\n"),
+        (NAMED, "Id,P\na,0\nb,0\n", "", "--label-names"),
+        (NAMED, "Id,P\na,0\nb,0\n", "--label-names n.txt", "Id,P\na,1 0\nb,\n"),
+        (NAMED, "id,b\na,nocall\nb,nocall\n", "", "id,b\na,owl jay\nb,nocall\n"),
+        (NAMED, "id,b\na,calm\nb,calm\n", "", "--no-label 'calm'"),
+        (NAMED, "id,b\na,calm\n", "--no-label calm", "id,b\na,owl jay\nb,calm\n"),
+        (NAMED, "tags,text,id\nowl,hi,a\n", "", "cannot fill its columns ['text']"),
+        (NAMED, "tags,id\nowl;jay,a\n", "", "tags,id\nowl;jay,a\n,b\n"),
+        (NAMED, "id,jay,owl\na,0.5,0.5\n", "", "id,jay,owl\na,1,1\nb,0,0\n"),
+        (NAMED, "a|owl|jay\nb\n", "", "a|owl|jay\nb\n"),
+        (CLIPS, None, "", "file,start,end,labels\nw,0.0,2.5,owl;jay\nw,2.5,5.0,\n"),
+        (CLIPS, "file,tags\nw,owl\n", "", "the same key"),
+        (NAMED, None, "--label-column name", "--label-column 'name' has no effect"),
+    ],
+)
+def test_predict_writes_a_template_s_columns_or_refuses(
+    run, write, files, template, options, expected
+):
+    write("s.csv", files[0]), write("t.csv", f"label,threshold\n{files[1]}")
+    write("n.txt", "jay\nowl\n")
+    like = f"--like {write('like.csv', template)}" if template else ""
+    status, out, err = run(f"predict t.csv s.csv {like} {options}")
+    assert (
+        out == expected if "\n" in expected else (status, expected in err) == (1, True)
+    )
+
+
+def test_a_carriage_return_stays_in_its_cell(run, write):
+    write("t.csv", "label,threshold\na,0.5\n")
+    write("s.jsonl", json.dumps({"id": "x\r=1+1", "a": 0.9}))
+    run("predict t.csv s.jsonl -o out.csv")
+    with open("out.csv", newline="") as file:
+        assert list(csv.reader(file)) == [["id", "labels"], ["x\r=1+1", "a"]]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])

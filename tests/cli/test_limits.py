@@ -7,14 +7,21 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from sklearn_thresh import SCut, save_thresholder
 from sklearn_thresh.datasets._tables import source
 
+TAG = "tags\n9999999\n"
 CAPPED = """
 import resource, sys
 import sklearn_thresh.cli._fit, sklearn_thresh.cli._predict
+import pyarrow.parquet
+# Arrow reserves address space for its threads and its pool on first use.
+pyarrow.parquet.ParquetFile("list.parquet").read([])
+pyarrow.array([1])
 from sklearn_thresh.cli import main
 with open("/proc/self/statm") as sizes:
     cap = int(sizes.read().split()[0]) * resource.getpagesize() + 2**28
@@ -36,11 +43,21 @@ def test_refusals_under_a_memory_cap(write):
     with zipfile.ZipFile("bomb.npz", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("header.npy", b"")
         archive.getinfo("header.npy").file_size = 2**40
+    Path("header.npy").write_bytes(b"\x93NUMPY\x02\x00\xff\xff\xff\xff{")
+    text = pa.DictionaryArray.from_arrays(np.zeros(2**14, np.int32), ["x" * 10**6])
+    for name, cells in (
+        ("text", text),
+        ("list", pa.ListArray.from_arrays([0, 2**14], text)),
+    ):
+        pq.write_table(pa.table({"id": cells}), f"{name}.parquet", store_schema=False)
+    write("deep.jsonl", '{"a":' * 500 + "1" + "}" * 500)
     files = [path.name for path in Path().iterdir() if path.name != "model.npz"]
     commands = [
         *(f"fit {name} {name} -s SCut -o out.npz" for name in files),
         *(f"predict model.npz {name}" for name in files),
         "predict bomb.npz rows.txt",
+        f"fit {write('s', '0:0.9')} {write('y.csv', TAG)} -o out.npz",
+        f"fit s s --rules {write('r.json', '[' * 10**5)} -o out.npz",
     ]
     done = subprocess.run(
         [sys.executable, "-c", CAPPED, *commands], capture_output=True, text=True

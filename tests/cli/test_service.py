@@ -34,6 +34,7 @@ def test_rules_and_pins(run, write, frames):
     ("rules", "options", "message"),
     [
         ("{", "--rules r.json", "r.json, line 1: this is not JSON"),
+        ('{"never": [[["a"]]]}', "--rules r.json", "nested more deeply"),
         ('{"ban": []}', "--rules r.json", "keys are among"),
         ('{"never": ["nws"]}', "--rules r.json -s SCut", "never names 'nws'"),
         ("", "--pin news", "cannot read --pin"),

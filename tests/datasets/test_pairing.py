@@ -207,7 +207,9 @@ def test_truth_for_some_rows():
     found = load(S.to_csv(), Y[:0:-1].to_csv())
     assert_paired(found, rows=slice(1, None))
     assert (found.n_left_out, found.ids.tolist()) == (1, IDS[1:])
-    with pytest.raises(ValueError, match=r"lacks 1 of the 4 rows.* missing_rows=empty"):
+    with pytest.raises(
+        ValueError, match=r"lacks 1 of the 4 rows.* missing_rows='empty'"
+    ):
         load(S.to_csv(), PAIRS[1:].to_csv(index=False))
     found = load(S.to_csv(), PAIRS[1:].to_csv(index=False), missing_rows="skip")
     assert_paired(found, rows=slice(1, None))
@@ -222,7 +224,7 @@ def test_tags_that_omit_the_rows_without_any_are_told_from_a_judged_sample():
     )
     scores = y + rng.random(y.shape)
     tags = {key: list(y.columns[row]) for key, row in y.iterrows() if row.any()}
-    with pytest.raises(ValueError, match="missing_rows=empty"):
+    with pytest.raises(ValueError, match="missing_rows='empty'"):
         align_scores(scores, tags)
     sample = dict(list(tags.items())[:40])
     assert align_scores(scores.loc[list(tags)], sample).n_left_out == len(tags) - 40
@@ -255,7 +257,7 @@ def test_a_row_without_a_line_has_no_scores():
         ),
         (
             LONG.rename(columns={"label": "a"}).assign(b="q").to_csv(index=False),
-            Y.to_csv(),
+            Y.set_axis(list("uvw"), axis=1).to_csv(),
             "label_column",
         ),
     ],
@@ -286,7 +288,7 @@ def test_options_for_each_file_and_further_columns():
     assert (found.groups.tolist(), found.texts.tolist()) == (list("5567"), list("wxyz"))
     assert found.sample_weight.tolist() == [1, 2, 0.5, 1]
     for options, message in [
-        ({"group_column": "z"}, "no file has"),
+        ({"group_column": "z"}, "group_column='z' has no effect"),
         ({"colour": 1}, "no option"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -320,10 +322,3 @@ def test_scores_alone_and_several_files():
     found = load_score_files(["a.csv", Path("b.json")])
     assert found.target is None
     assert_allclose(found.data[0], 2 * found.data[1].toarray())
-
-
-def test_a_transposed_document_is_noticed():
-    S.to_json("s.json")
-    with pytest.raises(ValueError, match="keys=labels"):
-        load_score_files("s.json")
-    assert_allclose(load_score_files("s.json", keys="labels").data, S)

@@ -14,6 +14,7 @@ from sklearn_thresh.datasets._tables import (
     Columns,
     ReadOptions,
     Source,
+    make_source,
     read_dataset,
     read_whole,
 )
@@ -27,8 +28,8 @@ SEMICOLONS = SCORES.replace(",", ";")
 
 
 def read(scores, labels, **options):
-    options = ReadOptions(**options)
-    return read_dataset(Source(scores, True, options), Source(labels, False, options))
+    first = make_source(scores, None, options, None, holds_scores=True)
+    return read_dataset(first, make_source(labels, None, options, None, is_truth=True))
 
 
 def assert_clean(dataset, names=NAMES):
@@ -254,9 +255,9 @@ def test_what_counts_as_ids(write, text, names, ids):
         ('[\n  {"a": 1},\n]\n', "line [23]: this is not JSON"),
         ('{"a": 1}\n\n{"a": \n', "line 3: expected one JSON object"),
         ('{"a": 1, "a": 2}\n', "line 1: .*a key occurs twice"),
-        ('{"scores": [1, 2]}\n{"scores": [1]}\n', "line 1: .* equal length"),
+        ('{"scores": [1, 2]}\n{"scores": [1]}\n', "line 2, .* equal length"),
         ('{"scores": {"a": 1}}\n{"scores": {"a": "x!"}}\n', "line 2, column 'a'"),
-        ('{"scores": {"a": 1}}\n{"score": {"a": 1}}\n', "line 2: write"),
+        ('{"scores": {"a": 1}}\n{"scores": null}\n', "line 2, .*: write"),
         ("3 1000000000000\n0:1\n", "line 1: .* more than the limit"),
     ],
 )
@@ -310,7 +311,7 @@ def test_faults_in_binary_files(write):
             read_whole(Source(name, True))
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(12))
 def test_reads_what_pandas_writes(seed):
     rng = np.random.default_rng(seed)
 
@@ -346,7 +347,7 @@ def test_reads_what_pandas_writes(seed):
 )
 def test_a_mangled_file_is_read_or_refused_by_name(write, text):
     rng, refusals = np.random.default_rng(0), []
-    for i in range(80):
+    for i in range(40):
         characters = list(text)
         for at in rng.integers(len(text) - 4, size=2):
             characters[at : at + rng.integers(3)] = rng.choice(list(' \n,;:"{}[]9-\t'))

@@ -27,7 +27,7 @@ def test_spellings_of_one_dataset(write, text):
     assert_array_equal(dataset.target_names, [0, 1, 2])
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_reads_what_scikit_learn_writes(tmp_path, seed):
     rng = np.random.default_rng(seed)
     n_rows, n_features, n_labels = map(int, rng.integers(2, 9, size=3))

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from ..._core.training import TrainingSet
 from ..._core.typing import Array
 from ...base import BaseThresholder
+from ...datasets import show_key
 from ...metrics import Metric
 from ...model_selection import untuned_threshold
 
@@ -34,7 +35,7 @@ class Comparison(NamedTuple):
         return text if len(text) <= 160 else text[:159] + "\u2026"
 
     def row_name(self, row: int) -> str | int:
-        return self.ids[row] if self.ids else row + 1
+        return show_key(self.ids[row]) if self.ids else row + 1
 
     @property
     def chosen(self) -> int:

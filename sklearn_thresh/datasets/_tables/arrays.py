@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from ..._core.containers import are_complementary
@@ -12,20 +13,25 @@ from ..._core.names import name_some
 from ..._core.sparse import canonical_csr, segment_ids
 from ..._core.typing import Array
 from .._files import check_count, check_expansion
-from .._npz import checked_compressed, read_npz, reporting_damage
+from .._npz import check_npy, checked_compressed, read_npz, reporting_damage
 from .cells import CellReader
+from .frames import read_frames
 from .source import Source, Table, clean_name
+from .words import A_LABEL, mentions
 
 _SCORE_KEYS = ("scores", "X")
 _LABEL_KEYS = ("labels", "y", "Y", "y_true")
+_SPARSE = ("format", "shape", "indices", "indptr", "row", "col", "coords", "_is_array")
 _BLOCK_CELLS = 2**21
 
 
 def read_npy(source: Source) -> Iterator[Table]:
     """Yield blocks of an array, which stays on disk until they are needed."""
     with reporting_damage(source.path, "a .npy file of numbers"):
+        with open(source.path, "rb") as file:
+            check_npy(file, os.path.getsize(source.path), "the array")
         mapped = np.lib.format.open_memmap(source.path, mode="r")
-    array = _as_matrix(source, mapped)
+    array = as_label_matrix(source, mapped)
     step = max(_BLOCK_CELLS // array.shape[1], 1)
     for start in range(0, len(array), step):
         yield checked_table(source, np.array(array[start : start + step]), start + 1)
@@ -40,15 +46,43 @@ def read_archive(source: Source) -> Iterator[Table]:
                 "this is a saved model. Are the files in the right order?"
             )
         is_sparse = "format" in arrays and "shape" in arrays
-        matrix = _sparse(source, arrays) if is_sparse else _dense(source, arrays)
-    names, ids = (
-        _strings(source, arrays, key, size)
-        for key, size in (("label_names", matrix.shape[1]), ("ids", matrix.shape[0]))
-    )
-    if names is not None and len(set(names)) < len(names):
-        raise source.error("label_names holds a name more than once.")
-    source.form.ids, keys = ("ids", {"ids": ids}) if ids else (None, {})
-    yield checked_table(source, matrix, 1)._replace(names=names, ids=ids, keys=keys)
+        name = "data" if is_sparse else _main_array(source, arrays)
+        matrix = (
+            _sparse(source, arrays)
+            if is_sparse
+            else as_label_matrix(source, arrays[name])
+        )
+    n_rows, n_labels = matrix.shape
+    others = {k: v for k, v in arrays.items() if k not in (name, *_SPARSE * is_sparse)}
+    source.meet(others)
+    beside = [each for each in others.values() if each.shape == matrix.shape]
+    if source.holds_scores and not is_sparse and any(map(_may_be_labels, beside)):
+        # These are each row's top scores, beside their labels.
+        rows = {k: list(v) for k, v in arrays.items() if v.shape[:1] == (n_rows,)}
+        yield from read_frames(source, [pd.DataFrame(rows, range(1, n_rows + 1))])
+        return
+    texts = {k: len(v) for k, v in others.items() if v.dtype.kind in "SU" and v.ndim}
+    named = [
+        k for k, n in texts.items() if n == n_labels != n_rows and mentions(k, A_LABEL)
+    ]
+    names = None
+    for key in (["label_names"] if "label_names" in arrays else named)[:1]:
+        names = _strings(source, arrays, key, n_labels)
+        source.meet([key], used=True)
+        if len(set(names)) < len(names):
+            raise source.error(f"{key} holds a name more than once.")
+    ids = [k for k in texts if arrays[k].shape == (n_rows,) and not source.columns[k]]
+    keys = {
+        k: _strings(source, arrays, k, n_rows)
+        for k in ["ids"] * ("ids" in arrays) + ids
+    }
+    source.form.ids = "ids" if "ids" in keys else None
+    table = checked_table(source, matrix, 1)
+    yield table._replace(names=names, ids=keys.get("ids"), keys=keys)
+
+
+def _may_be_labels(array: Array) -> bool:
+    return array.dtype.kind == "U" or (array.dtype.kind in "iu" and array.max() > 1)
 
 
 def checked_table(source: Source, matrix: Any, places: int | Array) -> Table:
@@ -80,7 +114,8 @@ def check_shape(source: Source, shape: tuple[int, ...], dtype: np.dtype) -> None
     check_count(source.path, shape[1], "labels")
 
 
-def _as_matrix(source: Source, array: Array) -> Array:
+def as_label_matrix(source: Source, array: Array) -> Array:
+    """Return one label's vector, or the probabilities of class 1, as a matrix."""
     matrix = array.reshape(-1, 1) if array.ndim == 1 else array
     if (
         source.holds_scores
@@ -92,15 +127,18 @@ def _as_matrix(source: Source, array: Array) -> Array:
     return matrix
 
 
-def _dense(source: Source, arrays: dict[str, Array]) -> Array:
+def _main_array(source: Source, arrays: dict[str, Array]) -> str:
     keys = _SCORE_KEYS if source.holds_scores else _LABEL_KEYS
     others = [key for key in arrays if key not in ("ids", "label_names")]
-    found = others if len(others) == 1 else [key for key in keys if key in arrays]
+    found = source.named(
+        "score_column" if source.holds_scores else "tags_column", others
+    )
+    found = found or (others if len(others) == 1 else [k for k in keys if k in arrays])
     if not found:
         raise source.error(
             f"cannot tell which of {name_some(others)} to read. Call it {keys[0]!r}."
         )
-    return _as_matrix(source, arrays[found[0]])
+    return found[0]
 
 
 def _sparse(source: Source, arrays: dict[str, Array]) -> sp.csr_array:
@@ -124,9 +162,7 @@ def _sparse(source: Source, arrays: dict[str, Array]) -> sp.csr_array:
 
 def _strings(
     source: Source, arrays: dict[str, Array], key: str, size: int
-) -> list[str] | None:
-    if key not in arrays:
-        return None
+) -> list[str]:
     if arrays[key].shape != (size,):
         raise source.error(f"{key} has shape {arrays[key].shape}; expected ({size},).")
     return [clean_name(value) for value in arrays[key].astype(str)]

@@ -4,6 +4,7 @@ import math
 import re
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -72,6 +73,24 @@ class CellReader:
         self.check_marks(texts, lambda at: locate(positions[at]))
         return values
 
+    def read_cells(self, cells: pd.Series, columns: str | pd.Series) -> Array:
+        """Return the values of single cells, given their column or their labels."""
+        if cells.dtype == object and set(map(type, cells)) <= {float, int}:
+            with suppress(OverflowError):
+                cells = cells.astype(np.float64)
+        is_typed = isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf"
+        dtype = np.result_type(cells.dtype, np.float32) if is_typed else None
+        values = np.array(cells, dtype=dtype) if is_typed else parse_numbers(cells)
+
+        def locate(at: int) -> tuple[Any, Any, Any]:
+            column = columns if isinstance(columns, str) else columns.iloc[at]
+            return cells.iloc[at], cells.index[at], column
+
+        self.check(values, locate)
+        if not is_typed:
+            self.check_marks(cells, locate)
+        return values
+
     def check(self, values: Array, locate: Callable[[int], tuple]) -> None:
         """Refuse the first bad value; `locate` gives its cell, place and column.
 
@@ -136,8 +155,11 @@ class CellReader:
                 f"no value. Fill it in, or pass --allow-blank to read it as {meaning}."
             )
             return advice if holds_scores else advice + _IF_UNJUDGED.format(BLANK)
-        if math.isfinite(value) and not value.is_integer():
-            hint = "It looks like a score: were the two files swapped?"
+        if isinstance(cell, list | dict | np.ndarray) or str(cell)[:1] in tuple("[{"):
+            hint = "Give every row the same nesting, or pass --ignore-column."
+        elif math.isfinite(value) and not value.is_integer():
+            hint = "It looks like a score: were the two files swapped? If the column "
+            hint += "is no label, pass --ignore-column."
         elif holds_scores and str(cell).strip("+- ").lower() in ("inf", "infinity"):
             hint = "Clip the scores to a finite range."
         elif holds_scores and _THOUSANDS.fullmatch(str(cell).strip()):
@@ -147,7 +169,13 @@ class CellReader:
                 "Correct it, or delete its row if that holds units or totals. See also "
                 "--header and --ignore-column."
             )
-        if not holds_scores and (value < 0 or len(str(cell)) < 10):
+        if not holds_scores and math.isfinite(value) and value > 1 and value % 1 == 0:
+            hint = (
+                "Correct it, or delete its row if that holds totals. If the column is "
+                "no label, pass --id-column or --ignore-column; if a line lists label "
+                "numbers, --layout lines."
+            )
+        elif not holds_scores and (value < 0 or len(str(cell)) < 10):
             hint += _IF_UNJUDGED.format(
                 shlex.quote(f"{value:g}" if value < 0 else str(cell))
             )

@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._files import Line, excerpt, in_blocks
+from .._files import MAX_LINE_LENGTH, Line, excerpt, in_blocks
+from .._spreadsheet import csv_rows
 from .header import (
     Record,
     find_header,
@@ -27,11 +28,13 @@ from .header import (
     trimmed,
     uneven_from,
 )
-from .source import TAG_NAMES, Source, clean_name
+from .source import Source, clean_name
+from .words import TAG_NAMES
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _WIDE = 40, 200_000, 500
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
+_OPENING_QUOTE = re.compile(r'(?:^|[\t;,|]) *"')
 _DECIMAL = re.compile(r"[+-]?\d*[.,]\d+(?:[eE][+-]?\d+)?")
 # Stands for the separator of a file that has one column.
 _NO_SEPARATOR = "\x1f"
@@ -39,6 +42,7 @@ _NO_SEPARATOR = "\x1f"
 
 def read_delimited(source: Source, lines: Iterator[Line]) -> Iterator[pd.DataFrame]:
     """Yield blocks of rows, indexed by line number."""
+    source.used.add("header")
     first = source.options.header if isinstance(source.options.header, int) else 1
     start = dropwhile(lambda line: line[0] < first or not line[1].strip(), lines)
     sample, lines = peek(start)
@@ -52,19 +56,42 @@ def read_delimited(source: Source, lines: Iterator[Line]) -> Iterator[pd.DataFra
         yield from _uneven_frames(source, lines, separator, records)
         return
     number, names = find_header(source, records)
-    lines = (line for line in lines if line[0] >= number)
+    lines = dropwhile(lambda line: line[0] < number, lines)
     if source.form.has_header:
         source.form.header = _split(source, next(lines), lines, separator)
-    else:
-        lines = (line for line in lines if line[1].strip() != "END" or len(names) < 3)
+        if paired := _with_classes(names, [c for n, c in records if n > number]):
+            names, n_more = paired
+            lines, records = islice(lines, n_more, None), records[1 + n_more :]
+    elif len(names) >= 3:
+        lines = (line for line in lines if line[1].strip() != "END")
     below = [
         cells for line, cells in records if line >= number + source.form.has_header
     ]
     as_text = sorted(set(_text_columns(source, names, below)))
     for block in in_blocks(_rows(source, lines, separator, names)):
         frame = _parse([text for _, text in block], separator, len(names), as_text)
-        frame.index, frame.columns = [number for number, _ in block], names
+        first, last = block[0][0], block[-1][0]
+        # A range takes no memory.
+        is_even = last - first + 1 == len(block)
+        frame.index = range(first, last + 1) if is_even else [n for n, _ in block]
+        frame.columns = names
         yield frame
+
+
+def _with_classes(
+    names: list[str], below: list[list[str]]
+) -> tuple[list[str], int] | None:
+    """Join the two headers that pandas writes for columns (label, 0), (label, 1)."""
+    if (
+        len(below) < 2
+        or below[0][1:] != ["0", "1"] * (len(names) // 2)
+        or names[1::2] != names[2::2]
+        or len(names) < 3
+    ):
+        return None
+    has_index = n_filled(below[1]) == 1
+    pairs = [str(pair) for pair in zip(names[1:], below[0][1:], strict=True)]
+    return [below[1][0] if has_index else "", *pairs], 1 + has_index
 
 
 def _parse(
@@ -76,7 +103,7 @@ def _parse(
         with suppress(ValueError):
             return _parse_wide(lines, separator, width, as_text)
     return pd.read_csv(
-        io.StringIO("".join(f"{line}\n" for line in lines)),
+        io.StringIO("\n".join(lines) + "\n"),
         sep=separator,
         names=range(width),
         index_col=False,
@@ -109,19 +136,25 @@ def _parse_wide(
 
 
 def peek(lines: Iterator[Line]) -> tuple[list[Line], Iterator[Line]]:
-    """Return the first few lines, and all lines."""
-    sample, length = [], 0
-    for line in islice(lines, _SAMPLE_LINES):
-        sample.append(line)
-        length += len(line[1])
-        if length > _SAMPLE_CHARACTERS and sum(len(t) > 1000 for _, t in sample) >= 4:
+    """Return the first few records, with the lines of a quoted cell joined; and all."""
+    read: list[Line] = []
+    records: list[list[Line]] = []
+    length, is_open = 0, False
+    for line in lines:
+        read.append(line)
+        records[-1].append(line) if is_open else records.append([line])
+        if line[1].count('"') % 2:
+            is_open = not is_open and _OPENING_QUOTE.search(line[1]) is not None
+        length += len(line[1]) + 1
+        is_enough = len(records) >= _SAMPLE_LINES or (
+            length > _SAMPLE_CHARACTERS
+            and len(records) >= 4
+            and len(records[-4][0][1]) > 1000
+        )
+        if length > MAX_LINE_LENGTH if is_open else is_enough:
             break
-    return list(sample), chain(sample, lines)
-
-
-def _reader(texts: Iterator[str], separator: str) -> Iterator[list[str]]:
-    lines = (f"{text}\n" for text in texts)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    sample = [(each[0][0], "\n".join(text for _, text in each)) for each in records]
+    return sample, chain(read, lines)
 
 
 def _sample_records(sample: list[Line], separator: str) -> list[Record]:
@@ -130,7 +163,7 @@ def _sample_records(sample: list[Line], separator: str) -> list[Record]:
         for number, text in lines:
             texts = chain([text], (more for _, more in lines))
             if text.strip():
-                records.append((number, next(_reader(texts, separator))))
+                records.append((number, next(csv_rows(texts, separator))))
     except csv.Error:
         pass
     return records
@@ -155,6 +188,9 @@ def _find_separator(source: Source, sample: list[Line]) -> str:
     if agreement(best):
         return best
     is_spaced = agreement(" ") > 0.5 or source.options.layout == "lines"
+    is_spaced |= all(
+        t.split()[0] in source.known.ids for _, t in sample if t.strip()
+    ) and any(" " in t for _, t in sample)
     return " " if is_spaced else _NO_SEPARATOR
 
 
@@ -177,15 +213,26 @@ def _uneven_frames(
     """Yield rows of an id and its tags, or of tags alone if the first is one."""
     header = list(map(clean_name, source.form.header))
     rows = [list(map(clean_name, cells)) for _, cells in sample[bool(header) :]]
-    tags = source.known_names.union(*(cells[1:] for cells in rows))
+    tags = source.known.names.union(*(cells[1:] for cells in rows))
     has_ids = bool(header) or tags.isdisjoint(cells[0] for cells in rows)
+    source.form.layout, source.form.has_header = "lines", bool(header)
     source.note("a line is an id and its tags" if has_ids else "a line is a row's tags")
     for block in in_blocks(line for line in lines if line[1].strip() or not has_ids):
         split = [_split(source, line, iter(()), separator) for line in block]
         columns: dict[str, list] = (
             {"id": [cells[0] for cells in split]} if has_ids else {}
         )
-        columns["tags"] = [cells[has_ids:] for cells in split]
+        # Label numbers may be parted by spaces, after the separator of the id.
+        columns["tags"] = [
+            [
+                tag
+                for c in cells[has_ids:]
+                for tag in (c.split() if c.replace(" ", "").isdigit() else [c])
+            ]
+            for cells in split
+        ]
+        if has_ids and all(len(cells) <= 2 for cells in split):
+            columns["tags"] = ["".join(cells[1:]) for cells in split]
         yield pd.DataFrame(columns, index=[number for number, _ in block], dtype=object)
 
 
@@ -196,12 +243,13 @@ def _rows(
     width, allow_blank = len(names), source.options.allow_blank
     # Where blank cells mean something, a row of them is a row, unless it lacks its id.
     keep_blank = width == 1 or (allow_blank and not names_a_role(source, names))
-    for number, text in lines:
-        if not text.strip(" \xa0"):
+    padding, n_gaps = f" \xa0\t{separator}", -1 if separator == " " else width - 1
+    for line in lines:
+        number, text = line
+        if '"' not in text and text.count(separator) == n_gaps and text.lstrip(padding):
+            yield line
             continue
-        is_plain = '"' not in text and text.count(separator) == width - 1
-        if is_plain and text.strip(f" \xa0\t{separator}") and separator != " ":
-            yield number, text
+        if not text.strip(" \xa0"):
             continue
         cells = _split(source, (number, text), lines, separator)
         extent = len(trimmed(cells))
@@ -227,7 +275,7 @@ def _split(source: Source, line: Line, rest: Iterator[Line], sep: str) -> list[s
         raise csv.Error
 
     try:
-        return next(_reader(texts(), sep))
+        return next(csv_rows(texts(), sep))
     except csv.Error:
         problem = "a quote is not closed, or a cell is too long."
         raise source.error(problem, line[0]) from None

@@ -29,7 +29,7 @@ def fasttext_frames(source: Source, lines: Iterator[Line]) -> Iterator[pd.DataFr
     source.note("read as fastText's")
     read, name = (_scores, "scores") if source.holds_scores else (_tags, "labels")
     for block in in_blocks(
-        _without_blank_end(lines) if source.n_known else lines, 2**21
+        _without_blank_end(lines) if source.is_truth else lines, 2**21
     ):
         cells = [read(source, number, WORD.findall(text)) for number, text in block]
         frame = pd.DataFrame({name: cells}, index=[number for number, _ in block])

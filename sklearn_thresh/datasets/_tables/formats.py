@@ -16,6 +16,7 @@ from ..._core.sparse import canonical_csr, dense_entries, keep_entries
 from .. import _xmc
 from .._files import (
     DECOMPRESSORS,
+    TOO_DEEP,
     Line,
     check_count,
     number_lines,
@@ -25,6 +26,7 @@ from .arrays import checked_table, read_archive, read_npy
 from .delimited import peek, read_delimited
 from .fasttext import fasttext_frames, is_fasttext
 from .frames import read_frames
+from .labels import spelled_as_known
 from .objects import read_object
 from .records import json_document, json_lines
 from .source import ABSENT, Source, Table
@@ -35,19 +37,27 @@ _BINARY_READERS = {".npy": read_npy, ".npz": read_archive}
 _UNREADABLE = (".xlsx", ".xls", ".ods", ".pkl", ".pt", ".zip", ".feather", ".h5")
 
 
-def read_blocks(source: Source) -> Iterator[Table]:
+def read_blocks(source: Source) -> Generator[Table, None, None]:
     """Yield a file's rows in blocks of bounded size. There is at least one."""
     is_empty = True
-    for table in _blocks(source):
+    for table in _within_depth(source):
         is_empty = False
         check_count(source.path, table.matrix.shape[1], "labels")
         if source.means_unknown(ABSENT) and not (
             table.listed or sp.issparse(table.matrix)
         ):
             table = table._replace(unlisted=np.full(len(table.places), np.nan))
-        yield _named(source, table._replace(matrix=_stored(source, table)))
+        named = _named(source, table._replace(matrix=_stored(source, table)))
+        yield spelled_as_known(source, named)
     if is_empty:
         raise source.error("the file has no rows.")
+
+
+def _within_depth(source: Source) -> Iterator[Table]:
+    try:
+        yield from _blocks(source)
+    except RecursionError:
+        raise source.error(TOO_DEEP) from None
 
 
 def _stored(source: Source, table: Table) -> Any:
@@ -74,17 +84,21 @@ def _named(source: Source, table: Table) -> Table:
         in_order = table.matrix[:, np.argsort(list(map(int, names)))]
         matrix = canonical_csr(in_order) if sp.issparse(in_order) else in_order
         table, names = table._replace(matrix=matrix, numbered=True), None
-    if given is None:
-        return table._replace(names=names)
-    if names is None:
+    numbers = (
+        source.legend if given is None else {str(i): n for i, n in enumerate(given)}
+    )
+    if given is not None and (names is None or not set(given).isdisjoint(names)):
+        source.used.add("label_names")
+    if numbers and names is None:
         width = table.matrix.shape[1]
-        if width > len(given) or (width < len(given) and not table.listed):
-            problem = f"it has {width} labels, but --label-names gives {len(given)}."
+        names = [numbers.get(str(i), "") for i in range(width)]
+        if "" in names or (width < len(numbers) and not table.listed):
+            owner = "its list of names" if given is None else "--label-names"
+            problem = f"it has {width} labels, but {owner} gives {len(numbers)}."
             raise source.error(problem)
-        names = list(given[:width])
-    elif table.listed and not any(name.isdigit() for name in given):
-        by_index = {str(i): name for i, name in enumerate(given)}
-        names = [by_index.get(name, name) for name in names]
+    elif names and table.listed and not any(map(str.isdigit, numbers.values())):
+        source.used.update(["label_names"] * (not numbers.keys().isdisjoint(names)))
+        names = [numbers.get(name, name) for name in names]
     return table._replace(names=names)
 
 
@@ -96,7 +110,7 @@ def _blocks(source: Source) -> Iterator[Table]:
     suffix = (path.with_suffix("") if path.suffix in DECOMPRESSORS else path).suffix
     if suffix in _UNREADABLE:
         raise source.error(f"{suffix} files cannot be read. Save it as CSV or Parquet.")
-    if path.suffix in (".parquet", ".pq"):
+    if path.suffix in (".parquet", ".pq") or os.path.isdir(source.path):
         from .parquet import read_parquet
 
         source.unit = "row"
@@ -114,7 +128,8 @@ def _blocks(source: Source) -> Iterator[Table]:
         is_json = suffix in (".jsonl", ".ndjson", ".json")
         if is_json or (not is_table and first.startswith(("{", "["))):
             is_single = suffix == ".json" and len(sample) == 1
-            is_open = first.rstrip().endswith(tuple("[{,")) and suffix != ".jsonl"
+            is_open = first.rstrip().endswith(tuple("[{,"))
+            is_open &= suffix != ".jsonl" or first.strip() == "["
             read = json_document if is_single or is_open else json_lines
             yield from read_frames(source, read(source, lines))
         elif not is_table and is_fasttext(first):
@@ -131,9 +146,8 @@ def _blocks(source: Source) -> Iterator[Table]:
 def _lines(source: Source) -> Generator[Line, None, None]:
     encoding = source.options.encoding
     if source.path == "-":
-        yield from number_lines(io.TextIOWrapper(sys.stdin.buffer, encoding), "-")
-    else:
-        yield from read_lines(source.path, encoding)
+        return number_lines(io.TextIOWrapper(sys.stdin.buffer, encoding), "-")
+    return read_lines(source.path, encoding)
 
 
 def _is_xmc(source: Source, sample: list[Line]) -> bool:
@@ -141,10 +155,11 @@ def _is_xmc(source: Source, sample: list[Line]) -> bool:
     if any(_XMC_ROW.fullmatch(text) for text in texts):
         return True
     has_header = bool(texts and _XMC_HEADER.fullmatch(texts[0]))
-    return has_header and source.options.header == "auto"
+    return has_header and source.options.header == source.options.layout == "auto"
 
 
 def _read_xmc(source: Source, lines: Iterator[Line]) -> Iterator[Table]:
+    source.reading = "label numbers, as in Extreme Classification text"
     sizes, lines = _xmc.read_header(source.path, lines)
     # A file of labels is a dataset, or else a matrix whose pairs are "label:1".
     use_pairs = source.holds_scores or sizes.n_features is not None

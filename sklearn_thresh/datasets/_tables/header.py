@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from .._files import excerpt
 from .cells import parse_number
-from .source import ID_NAMES, TAG_NAMES, Source, clean_name
+from .source import Source, clean_name
+from .words import ID_NAMES, TAG_NAMES
 
 Record = tuple[int, list[str]]
 
@@ -70,13 +71,13 @@ def _is_row(source: Source, rows: list[list[str]]) -> bool:
     first = [clean_name(cell) for cell in rows[0]]
     if source.holds_scores or names_a_role(source, first):
         return False
-    if sum(cell in source.known_names for cell in first) > 1:
+    if sum(cell in source.known.names for cell in first) > 1:
         return False
     for place, cell in enumerate(first):
         column = [clean_name(row[place]) for row in rows if place < len(row)]
         if not cell or all(map(is_flag, column[1:])):
             continue
-        known = source.known_names if cell in source.known_names else source.known_ids
+        known = source.known.names if cell in source.known.names else source.known.ids
         is_known = cell in known and 2 * len(known.intersection(column)) > len(
             set(column)
         )
@@ -101,16 +102,20 @@ def uneven_from(source: Source, records: list[Record]) -> int | None:
             *TAG_NAMES,
             "codes",
         )
-        is_uneven &= any(len(trimmed(cells)) > 2 for cells in rows)
+        is_uneven &= any(len(cells) == 1 or len(trimmed(cells)) > 2 for cells in rows)
     else:
         # Titles and short rows make a table uneven too, but it holds 0 and 1.
-        is_uneven = len(set(map(len, rows[1:]))) > 1 or (
+        starts_bare = clean_name(first[0]) in source.known.ids
+        is_uneven = len(set(map(len, rows[not starts_bare :]))) > 1 or (
             len(rows) > 1 and len(rows[1]) > len(first) > 1
         )
         is_uneven &= not any(names_a_role(source, cells) for cells in rows)
-        is_uneven &= not any(
-            cell.strip() and is_flag(cell) for cells in rows for cell in cells[1:]
+        are_flags = any(c.strip() and is_flag(c) for cells in rows for c in cells[1:])
+        # Label numbers differ on a line, and no header stands above their first id.
+        are_numbers = starts_bare and all(
+            len(set(trimmed(cells)[1:])) == len(trimmed(cells)[1:]) for cells in rows
         )
+        is_uneven &= are_numbers or not are_flags
     return start + has_header if is_uneven else None
 
 
@@ -124,8 +129,14 @@ def _skip_titles(source: Source, records: list[Record]) -> Record:
             break
         if names_a_role(source, record[1]):
             return record
-    # An index column has no name.
-    full = (r for r in wide if n_filled(r[1]) + (not r[1][0].strip()) >= usual)
+    # The columns of an index have no names.
+    full = (
+        (number, cells)
+        for number, cells in wide
+        if n_filled(cells)
+        + len(list(takewhile(str.isspace, (f"{c} " for c in cells[:3]))))
+        >= usual
+    )
     return next(full, records[0])
 
 
@@ -151,7 +162,7 @@ def is_flag(cell: str) -> bool:
 
 def names_a_role(source: Source, cells: list[str]) -> bool:
     options = source.options
-    given = options.id_column, options.tags_column, options.score_column
+    given = *options.id_column, options.tags_column, options.score_column
     return any(
         name in given or name.lower() in ID_NAMES or name.lower() in TAG_NAMES
         for name in map(clean_name, cells)

@@ -1,16 +1,22 @@
 """Which columns of two files stand for the same label."""
 
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from ..._core.names import name_some, respelled
-from ..._core.sparse import canonical_csr, keep_entries, make_csr
+from ..._core.sparse import canonical_csr, keep_entries, make_csr, segment_ids
 from ..._core.typing import Array
-from .._files import check_count
+from .._files import check_count, excerpt
 from .._xmc import with_width
+from .lines import highest_of
 from .source import Source, Table
 from .tags import refuse_unsplit
 
@@ -21,6 +27,55 @@ class Columns(NamedTuple):
     names: Sequence[str] | None
     width: int
     owner: str
+
+
+def _folded(name: str) -> str:
+    """Drop case, the width of letters, and full stops that are not decimal points."""
+    plain = unicodedata.normalize("NFKC", name).casefold().replace("\u3002", ".")
+    return re.sub(r"\.(?!\d)", "", plain) or name
+
+
+@lru_cache(maxsize=2)
+def _by_folded(names: frozenset[str]) -> dict[str, str]:
+    counts = Counter(map(_folded, names))
+    return {key: name for name in names if counts[key := _folded(name)] == 1}
+
+
+def spelled_as_known(source: Source, table: Table) -> Table:
+    """Spell labels as the model or the scores do, where they nearly agree."""
+    known = source.known.names
+    if not (known and table.names) or source.is_template or known >= set(table.names):
+        return table
+    spelling = _by_folded(known)
+    names = [n if n in known else spelling.get(_folded(n), n) for n in table.names]
+    moves, distinct = pd.factorize(np.array(names, dtype=object))
+    if names == table.names or (len(distinct) < len(names) and not table.listed):
+        return table
+    source.note("labels matched regardless of case, width and full stops")
+    matrix: Any = table.matrix
+    if len(distinct) < len(names):
+        rows, shape = segment_ids(matrix.indptr), (matrix.shape[0], len(distinct))
+        matrix = highest_of(rows, moves[matrix.indices], matrix.data, shape)
+    return table._replace(matrix=matrix, names=distinct.tolist())
+
+
+def refuse_twins(source: Source, table: Table) -> None:
+    """Refuse labels that are spelled nearly alike, unless some row lists both."""
+    seen: dict[str, int] = {}
+    names = table.names if sp.issparse(table.matrix) and table.names else []
+    for i, name in enumerate(names):
+        twin = seen.setdefault(_folded(name), i)
+        if twin == i or source.known.names.issuperset((name, names[twin])):
+            continue
+        pair = sp.csr_array(table.matrix[:, [twin, i]])
+        if not source.holds_scores or np.diff(pair.indptr).max() < 2:
+            rows = segment_ids(pair.indptr)[pair.indices == 1]
+            raise source.error(
+                f"{excerpt(name)} and {excerpt(names[twin])} may be one label. Write "
+                "them alike, or list every label with --label-names: one of the two to "
+                "merge them, or both to keep them apart.",
+                table.places[rows[0]] if len(rows) else None,
+            )
 
 
 def named_by(source: Source, table: Table, columns: Columns) -> Columns:
@@ -37,7 +92,7 @@ def conform(source: Source, table: Table, columns: Columns) -> Array | sp.csr_ar
     if table.numbered and names is not None and all(map(str.isdigit, names)):
         table = table._replace(names=table.names or [str(i) for i in range(found)])
     if names is None and table.names is not None and table.listed:
-        if not all(map(str.isdigit, table.names)):
+        if not all(map(str.isdecimal, table.names)):
             raise source.error(
                 f"it names its labels, such as {name_some(table.names, 3)}, but "
                 f"{columns.owner} has no names. Give them with --label-names."
@@ -93,7 +148,8 @@ def _by_name(source: Source, table: Table, columns: Columns) -> Array | sp.csr_a
         instead = f" It has {name_some(unknown)} instead." if unknown else ""
         problem = f"it lacks the labels {name_some(missing)} of {columns.owner}."
         if not (unknown or source.holds_scores):
-            instead = " If nobody judged them, pass --unknown=absent."
+            instead = " If nobody judged them, pass --unknown=absent. If they are no "
+            instead += "labels, pass --ignore-column for each."
         raise source.error(problem + instead)
     return _moved(source, table, moves, columns)
 
@@ -127,10 +183,15 @@ def _check_unknown_labels(
     fix = (
         "Correct them, or pass --ignore-unknown-labels." if are_few else "Correct them."
     )
+    if table.listed and any(map(str.isdigit, names)):
+        fix += " To name indices, pass --label-names."
     if table.listed and not source.holds_scores:
-        if any(map(str.isdigit, names)):
-            fix += " To name indices, pass --label-names."
-        elif any(not name.isalnum() for name in names):
+        if (
+            len(names) == 1
+            and (np.diff(sp.csr_array(table.matrix).indptr)[rows] == 1).all()
+        ):
+            fix += f" If it means no label, pass --no-label {names[0]!r}."
+        if any(not name.isalnum() for name in names):
             fix += " To split tags elsewhere, pass --tag-separator."
         if not are_few:
             fix += " If the tags are in another column, pass --tags-column."
@@ -169,5 +230,14 @@ def shared_columns(first: Source, left: Table, truth: Source, right: Table) -> C
         return Columns(names, len(names), first.path)
     indices = [int(n) + 1 for n in left.names or right.names or () if n.isdecimal()]
     width = max(*indices, *widths)
+    if (
+        width
+        > 10 * (scored := max([widths[0], *(indices if left.names else ())])) + 1000
+    ):
+        raise truth.error(
+            f"the label number {width - 1:,} is far beyond the {scored:,} labels of "
+            f"{first.path}, and so past the limit. Correct it, or list all labels with "
+            "--label-names."
+        )
     check_count(truth.path, width, "labels")
     return Columns(None, width, first.path if left.names is None else truth.path)

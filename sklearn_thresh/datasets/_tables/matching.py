@@ -1,7 +1,10 @@
 """Putting files together, with the same rows and the same labels."""
 
+import os
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +14,12 @@ from ..._core.output import stack_rows
 from ..._core.targets import check_indicator
 from ..._core.typing import Array
 from .._files import excerpt
+from .._form import Form, split_key
 from .cells import parse_numbers
 from .formats import read_blocks
-from .labels import Columns, conform, named_by, shared_columns
-from .rows import join_rows, merge_pairs
-from .source import ABSENT, EXTRAS, Source, Table
+from .labels import Columns, conform, named_by, refuse_twins, shared_columns
+from .rows import join_rows
+from .source import ABSENT, EXTRAS, Known, Source, Table, check_options
 from .unknown import settled_truth
 
 _FREE_LABELS, _LABELS_PER_VALUE = 10**6, 1000
@@ -43,20 +47,22 @@ def read_dataset(
     truth: Source | None,
     columns: Columns | None = None,
     others: Sequence[Source] = (),
+    *,
+    checks: bool = True,
 ) -> Dataset:
-    """Read files and match them, to a model's `columns` if those are given."""
+    """Read files and match them, to a model's `columns` if those are given.
+
+    Without `checks`, the options may be meant for a file that is yet to be read.
+    """
     sources = [first, *others] + ([] if truth is None else [truth])
+    if truth is not None and (truth.content is not None or _is_stored(truth.path)):
+        first.glance = cache(partial(_glance, truth))
     tables = [read_whole(first)]
-    left = tables[0]
     for source in sources[1:]:
-        source.known_ids = frozenset().union(*left.keys.values())
-        source.follows_long = first.form.layout == "long"
-        if source is truth:
-            source.known_names = source.known_names.union(
-                first.known_names, left.names or ()
-            )
-            source.n_known = columns.width if columns else left.matrix.shape[1]
+        source.known = known_from(first, tables[0], source.known)
         tables.append(read_whole(source))
+    if checks:
+        check_options(*sources)
     if columns is None:
         _check_width(sources, tables)
     left, *rest = tables = join_rows(sources, tables, has_truth=truth is not None)
@@ -85,6 +91,36 @@ def read_dataset(
         y = settled_truth(truth, right, conform(truth, right, columns))
     extras = (_extra(option, sources, tables) for option in EXTRAS)
     return Dataset(parts, y, columns.names, left.ids or tables[-1].ids, *extras)
+
+
+def known_from(source: Source, table: Table, known: Known) -> Known:
+    """Add what a table shows to what is known for another file."""
+    return Known(
+        known.names.union(source.known.names, table.names or ()),
+        frozenset().union(*table.keys.values()),
+        known.width or table.matrix.shape[1],
+        tuple(split_key(source.form.ids)),
+        source.columns,
+    )
+
+
+def _is_stored(path: str) -> bool:
+    """Tell a file from a pipe, which cannot be read twice."""
+    return os.path.isfile(path) or os.path.isdir(path)
+
+
+def _glance(source: Source) -> Known:
+    """Tell what the first rows of a file hold. Its faults are reported later."""
+    copy = replace(
+        source, is_glance=True, form=Form(), columns={}, used=set(), notes=[]
+    )
+    try:
+        with closing(read_blocks(copy)) as blocks:
+            table = next(blocks)
+    except ValueError:
+        return Known(columns=copy.columns)
+    known = known_from(copy, table, copy.known)
+    return known._replace(width=0) if table.listed else known
 
 
 def _check_width(sources: list[Source], tables: list[Table]) -> None:
@@ -121,9 +157,6 @@ def _extra(option: str, sources: list[Source], tables: list[Table]) -> Any:
                 problem, table.places[row], getattr(source.options, option)
             )
         return values if option == "weight_column" else cells
-    for source in sources:
-        if name := getattr(source.options, option):
-            raise source.error(f"no file has the column {name!r}.")
     return None
 
 
@@ -134,6 +167,10 @@ def read_whole(source: Source) -> Table:
         n_values += table.matrix.size
         source.check_memory(n_values)
         tables.append(table)
+    if len(tables) == 1 and tables[0].listed and tables[0].names is not None:
+        refuse_twins(source, tables[0])
+        source.form.labels = tables[0].names
+        return tables[0]
     names, width = tables[0].names, max(table.matrix.shape[1] for table in tables)
     may_differ = source.options.allow_blank or source.means_unknown(ABSENT)
     listed = tables[0].listed or (names is not None and may_differ)
@@ -160,7 +197,8 @@ def read_whole(source: Source) -> Table:
         _joined([table.extras for table in tables]),
     )
     source.form.labels = names or ()
-    return merge_pairs(source, whole)
+    refuse_twins(source, whole)
+    return whole
 
 
 def _joined(blocks: list[Mapping[str, list[str]]]) -> dict[str, list[str]]:

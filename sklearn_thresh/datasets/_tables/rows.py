@@ -1,5 +1,6 @@
 """Which rows of two files belong together."""
 
+import re
 from collections.abc import Mapping
 from itertools import product
 from pathlib import PurePosixPath
@@ -8,31 +9,13 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.stats import mannwhitneyu
 
-from ..._core.sparse import as_indicator, canonical_csr, row_sums
+from ..._core.sparse import row_sums
 from ..._core.typing import Array
 from .._files import excerpt
+from .._form import KEY_JOINT, show_key, split_key
 from .source import Source, Table, clean_name
 
-
-def merge_pairs(source: Source, table: Table) -> Table:
-    """Join the lines of a file of labels that has one for each of a row's tags."""
-    ids, matrix = table.ids, table.matrix
-    if source.holds_scores or not (ids and table.listed and sp.issparse(matrix)):
-        return table
-    is_stated = source.options.layout == "long"
-    if not is_stated and (
-        len(set(ids)) == len(ids) or np.diff(sp.csr_array(matrix).indptr).max() > 1
-    ):
-        return table
-    position = {each: row for row, each in enumerate(dict.fromkeys(ids))}
-    rows = np.array([position[each] for each in ids])
-    joins = sp.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))))
-    source.form.layout = "long"
-    source.note("the lines of an id make one row")
-    merged = take_rows(table, np.unique(rows, return_index=True)[1])
-    return merged._replace(
-        matrix=as_indicator(canonical_csr(joins @ matrix)).astype(np.float32)
-    )
+_NUMBER = re.compile(r"(?<=\x1f)\d{1,9}(?:[.,]\d+)?(?:[eE][+-]\d\d?)?(?=\x1f|$)")
 
 
 def take_rows(table: Table, rows: Array) -> Table:
@@ -68,6 +51,7 @@ def join_rows(
     joined = tables[:1]
     for source, table in zip(sources[1:], tables[1:], strict=True):
         is_truth = has_truth and source is sources[-1]
+        table = _with_keys_of(joined[0], table)
         names = _id_columns(sources[0], joined[0], source, table)
         if names is None:
             _check_counts(sources[0], joined[0], source, table)
@@ -80,10 +64,22 @@ def join_rows(
         joined = [*(take_rows(each, ours) for each in joined), take_rows(table, theirs)]
         _check_other_ids(sources[0], joined[0], source, joined[-1])
         joined[0] = joined[0]._replace(ids=ids, keys={**joined[0].keys, names[0]: ids})
-    for source, table in zip(sources, joined, strict=True):
-        if table.ids is not None:
-            source.note_ids()
     return joined
+
+
+def _with_keys_of(first: Table, table: Table) -> Table:
+    """Spell keys of several parts as the first file does, which may write 3 as 3.0."""
+
+    def plain(key: str) -> str:
+        return _NUMBER.sub(lambda n: f"{float(n[0].replace(',', '.')):.6f}", key)
+
+    ours = next((ids for name, ids in first.keys.items() if KEY_JOINT in name), None)
+    keys = dict(table.keys)
+    for name in keys if ours else ():
+        if KEY_JOINT in name and not set(ours or ()).issuperset(keys[name]):
+            spelling = {plain(key): key for key in ours or ()}
+            keys[name] = [spelling.get(plain(key), key) for key in keys[name]]
+    return table._replace(keys=keys)
 
 
 def _id_columns(
@@ -215,18 +211,25 @@ def _check_missing(
     example = (twins or in_header or missing)[0]
     more = f", nor are {len(missing) - 1:,} more" if missing[1:] else ""
     if twins:
-        fix = f"It has {excerpt(spelled[_plain(example)])}: write the ids alike."
+        twin = show_key(spelled[_plain(example)])
+        fix = f"It has {excerpt(twin)}: write the ids alike."
     elif in_header:
         fix = f"If its first line is a row, pass --for {other.path} --header none."
+    elif len(split_key(source.form.ids)) != len(split_key(other.form.ids)):
+        keys = [split_key(each.form.ids) for each in (source, other)]
+        fix = f"Rows are named by {keys[0]} here and by {keys[1]} there. Give both "
+        fix += "files the same key, and repeat --id-column for each of its columns."
     else:
         fix = "Give both files the same rows, or name their ids with --id-column."
-    problem = f"the id {excerpt(example)} is not in {other.path}{more}. {fix}"
+    problem = f"the id {excerpt(show_key(example))} is not in {other.path}{more}. {fix}"
     raise source.error(problem, table.places[rows[example]])
 
 
 def _plain(name: str) -> str:
     """Drop what tools add to an id or take from it: zeros, case, folders, a suffix."""
-    return PurePosixPath(name.replace("\\", "/") or "_").stem.casefold().lstrip("0")
+    name, *rest = split_key(name)
+    stem = PurePosixPath(name.replace("\\", "/") or "_").stem
+    return KEY_JOINT.join([stem.casefold().lstrip("0"), *rest])
 
 
 def _check_other_ids(first: Source, left: Table, second: Source, right: Table) -> None:
@@ -247,6 +250,9 @@ def _rows_by_id(source: Source, table: Table) -> dict[str, int]:
     for row, each in enumerate(table.ids or ()):
         if rows.setdefault(each, row) != row:
             earlier = f"{source.unit} {table.places[rows[each]]}"
-            problem = f"the id {excerpt(each)} is also on {earlier}. Give each one row."
+            problem = (
+                f"the id {excerpt(show_key(each))} is also on {earlier}. Give each one "
+                "row, or repeat --id-column for all columns that name a row together."
+            )
             raise source.error(problem, table.places[row])
     return rows

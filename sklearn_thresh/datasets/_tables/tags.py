@@ -1,102 +1,139 @@
 """Cells of text that list a row's labels."""
 
-import csv
 import json
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._files import excerpt
 from .._form import SEPARATORS
+from .._spreadsheet import csv_rows
+from .columns import LISTS, is_blank, text_codes
+from .nesting import parse_container
 from .source import Source, clean_name
 
 _INDICES = re.compile(r"\d{1,8}(?:[ ,;|]+\d{1,8})*")
-_QUOTED_TAG = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+_BRACKETS = "[]", "{}", "()"
 
 
-def find_separator(source: Source, cells: Iterable[Any]) -> str | None:
+def split_tags(source: Source, cells: pd.Series, *, ids_repeat: bool) -> pd.Series:
+    """Return the tags in cells such as "a;b", as the items of lists."""
+    source.used.add("tag_separator")
+    codes, distinct = text_codes(cells)
+    texts = [t if t in source.known.names else _unwrapped(t) for t in distinct]
+    separator = _find_separator(source, texts, ids_repeat)
+    source.form.tag_separator = source.form.tag_separator or separator
+    lists: list[Any] = [_split(source, text, separator) for text in texts]
+    if "[]" in texts:
+        lists = [
+            tags if text else [None] for text, tags in zip(texts, lists, strict=True)
+        ]
+    if ids_repeat and lists == [[text] for text in distinct]:
+        return cells.astype(object).fillna("") if cells.hasnans else cells
+    lengths = np.array(list(map(len, lists)))
+    tags = np.array([tag for each in lists for tag in each], dtype=object)
+    sizes, starts = lengths[codes], (np.cumsum(lengths) - lengths)[codes]
+    offsets = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    items = tags[np.repeat(starts, sizes) + offsets]
+    if not ids_repeat:
+        # A null is no tag of "", as a blank cell of text is.
+        items[np.repeat(cells.isna().to_numpy(), sizes)] = None
+    return pd.Series(items, cells.index.repeat(sizes), dtype=object)
+
+
+def with_joined_tags(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
+    """Make one list of the columns that ``--tags-column first,second`` names."""
+    name = source.options.tags_column or ""
+    parts = name.split(",")
+    if len(parts) < 2 or name in frame or not set(parts) <= set(frame):
+        return frame
+    source.meet(parts, used=True)
+    tags = pd.concat([split_tags(source, frame[n], ids_repeat=False) for n in parts])
+    lists = tags.dropna().groupby(level=0).agg(list).to_dict()
+    return frame.drop(columns=parts).assign(
+        **{name: [lists.get(i, []) for i in frame.index]}
+    )
+
+
+def _find_separator(
+    source: Source, texts: Collection[str], ids_repeat: bool
+) -> str | None:
     """Return what parts a column's tags; None if each cell seems to be one tag."""
     if source.options.tag_separator:
         return source.options.tag_separator
-    known = source.known_names
-    texts = {clean_name(cell) for cell in cells if isinstance(cell, str)}
-    if any(isinstance(without_wrapping(text), list) for text in texts):
+    if source.options.layout == "long" or any(text[:2] == '["' for text in texts):
         return None
-    unknown = [text for text in texts - known if not _is_list(text)]
-    for separator in SEPARATORS:
-        if any(separator in text for text in unknown):
+    known = source.known.names
+    unknown = [t for t in texts if t not in known and t[:1] + t[-1:] not in _BRACKETS]
+    # A space may be part of a name, and so may a comma where a line has one tag. They
+    # count only between words that are tags.
+    tags = known if ids_repeat else known.union(texts)
+    for separator in SEPARATORS + " ":
+        parted = (t.split(separator) for t in unknown if separator in t)
+        is_weak = separator == " " or (separator == "," and ids_repeat)
+        if any(
+            not is_weak or all(w.strip() in tags or w.isdigit() for w in words if w)
+            for words in parted
+        ):
+            if separator == " ":
+                source.note("tags parted by spaces")
             return separator
-    # A space may be part of a name, so it counts only between words that are tags.
-    tags = known | texts
-    for words in map(str.split, unknown):
-        if len(words) > 1 and all(word in tags or word.isdigit() for word in words):
-            source.note("tags parted by spaces")
-            return " "
     return None
 
 
-def split_tags(source: Source, cell: str, separator: str | None) -> list[str]:
-    """Split text such as "a;b" or "['a', 'b']"."""
-    text = clean_name(cell)
-    if text in source.known_names:
+def _split(source: Source, text: str, separator: str | None) -> list[Any]:
+    if text in source.known.names or source.means_unknown(text):
         return [text]
-    if _is_list(text):
+    if isinstance(parsed := parse_container(text), LISTS):
         source.form.tag_separator = source.form.tag_separator or "["
-        try:
-            return [str(tag) for tag in json.loads(text)]
-        except (ValueError, RecursionError):
-            if quoted := _QUOTED_TAG.findall(text):
-                return [single or double for single, double in quoted]
-            return re.split("," if "," in text else r"\s", text[1:-1])
-    if separator is None:
-        return [text]
+        return list(parsed)
     if separator in (";", "|", ",") and '"' in text:
-        line = text.replace("\n", " ")
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return text.split(separator)
+        return next(csv_rows([text.replace("\n", " ")], separator))
+    return [text] if separator is None else text.split(separator)
 
 
-def without_wrapping(cell: Any) -> Any:
-    """Return the tags in Label Studio's ``{"choices": [...]}``, or else the cell."""
-    found = cell
-    if isinstance(cell, str) and cell.lstrip().startswith('{"'):
-        with suppress(ValueError, RecursionError):
-            found = json.loads(cell)
+def _unwrapped(cell: Any) -> Any:
+    """Spell a list, or Label Studio's ``{"choices": [...]}``, as JSON."""
+    is_object = isinstance(cell, str) and cell.lstrip()[:2] in ('{"', "{'")
+    found = parse_container(cell.strip()) if is_object else cell
     if isinstance(found, dict) and len(found) == 1:
-        (tags,) = found.values()
-        return list(tags) if isinstance(tags, list | np.ndarray) else found
-    return found
+        (found,) = found.values()
+    if not isinstance(found, LISTS):
+        return cell
+    return json.dumps([str(tag) for tag in found])
 
 
 def names_known_labels(source: Source, cells: Iterable[Any]) -> bool:
     """Tell whether most cells list nothing but labels of the other file, or indices."""
-    verdicts, known = [], {name.casefold() for name in source.known_names}
-    for cell in map(without_wrapping, islice(cells, 200)):
-        is_list = isinstance(cell, list | tuple | set | dict | np.ndarray)
-        text = ";".join(map(clean_name, cell)) if is_list else clean_name(cell)
-        if not text or text == "[]":
+    verdicts, known = [], {name.casefold() for name in source.known.names}
+    for cell in islice((cell for cell in cells if not is_blank(cell)), 200):
+        text = clean_name(_unwrapped(cell))
+        if text == "[]":
             continue
         if not source.form.has_header and _INDICES.fullmatch(text):
-            verdicts.append(max(map(int, re.findall(r"\d+", text))) < source.n_known)
+            highest = max(map(int, re.findall(r"\d+", text)))
+            verdicts.append(highest < source.known.width)
             continue
-        splits = (
-            [text],
-            text.split(),
-            re.split(r"[;|,]", re.sub(r"[][\"']", "", text)),
-        )
+        parsed = parse_container(text)
+        splits = [text], text.split(), re.split("[;|,]", text), parsed
         verdicts.append(
-            any(all(t.strip().casefold() in known for t in s) for s in splits)
+            any(
+                all(str(tag).strip(' "').casefold() in known for tag in tags)
+                for tags in splits
+                if isinstance(tags, LISTS)
+            )
         )
     return 2 * sum(verdicts) > len(verdicts)
 
 
 def refuse_unsplit(source: Source, names: Sequence[str], others: Sequence[str]) -> None:
     """Refuse cells that were taken whole, but look like a few tags in many unions."""
-    if source.form.tag_separator or source.options.label_names:
+    is_split = source.form.tag_separator or source.form.layout == "long"
+    if is_split or source.options.label_names or "tag_separator" not in source.used:
         return
     every = {*names, *others}
     for mark in sorted(
@@ -114,7 +151,3 @@ def refuse_unsplit(source: Source, names: Sequence[str], others: Sequence[str]) 
                 f"{excerpt(example)} may be one tag or several. Pass --tag-separator "
                 f"{mark!r} to split it, or --tag-separator ';' to keep it whole."
             )
-
-
-def _is_list(text: str) -> bool:
-    return text[:1] + text[-1:] in ("[]", "{}", "()")

@@ -19,7 +19,9 @@ def settled_truth(source: Source, table: Table, stated: sp.csr_array) -> sp.csr_
             is_open |= undecided
         if is_open.any():
             check_dense_size(y.shape, 12, "Pass fewer rows, or --allow-blank.")
-            is_unknown = is_open[:, None] & (as_indicator(stated).toarray() == 0)
+            is_unknown = is_open[:, None] & (
+                ~as_indicator(stated).astype(bool).toarray()
+            )
             y = y + dense_entries(
                 np.broadcast_to(np.float32("nan"), y.shape), is_unknown
             )
