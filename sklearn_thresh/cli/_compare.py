@@ -45,7 +45,9 @@ def run(args: Namespace) -> None:
     predictions = results.pop("predictions", None)
     rows, data = records(results), check_training_set(X, y, None, dataset.groups)
     best = next(row for row in rows if row["recommended"])
-    untuned = f"SCut:threshold={0 if dataset.X.min() < 0 else 0.5}"
+    untuned = f"SCut:threshold={model_selection.untuned_threshold(data)}".removesuffix(
+        ".0"
+    )
     strategy = best["name"] if best["name"] in strategies else untuned
     command = _fit_command(args, strategy)
     if args.report:

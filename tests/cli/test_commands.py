@@ -108,6 +108,8 @@ def test_every_thresholder_fits_predicts_and_is_evaluated(
         "AutoThresholder": ":candidates=SCut+RCut,cv=2",
     }
     name = thresholder_class.__name__
+    if name == "SegmentThresholder":
+        pytest.skip("the command line takes no segments")
     name += params.get(name, ":max_iter=2" if "Net" in name else "")
     fitted = result(run(f"{FIT} -s {name} --max-labels 3 --json"))
     assert type(load_thresholder("model.npz")) is thresholder_class

@@ -139,8 +139,8 @@ def test_groups_weights_and_texts_reach_the_model_and_the_report(run, frames):
 @pytest.mark.usefixtures("brief_training")
 def test_fit_says_when_it_keeps_training_rows(run, frames):
     fit = "fit scores.csv labels.csv -o m.npz -s ContextCut"
-    assert "top scores of 120 training rows" in run(fit).out
-    assert "training rows" not in run(f"{fit}:n_neighbors=0").out
+    assert "top scores of 120 training rows" in run(f"{fit}:n_neighbors=5").out
+    assert "training rows" not in run(fit).out
 
 
 def test_a_console_that_lacks_a_letter(run, write, monkeypatch):

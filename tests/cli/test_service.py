@@ -51,7 +51,9 @@ def test_bad_rules_and_pins(run, write, frames, rules, options, message):
 def test_triage_writes_what_to_review(run, frames):
     assert (
         "for review"
-        in run(f"{FIT} -s triage:thresholder=SCut,min_precision=1,min_recall=1").out
+        in run(
+            f"{FIT} -s triage:thresholder=SCut,min_precision=0.95,min_recall=0.95"
+        ).out
     )
     expected = np.hstack(load_thresholder("m.npz").triage(frames[0]))
     assert expected[:, 5:].any()
