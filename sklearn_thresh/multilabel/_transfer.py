@@ -109,6 +109,7 @@ class TransferFeatures(Stored, TransformerMixin, BaseEstimator):
                 projection = SparseRandomProjection(
                     width, dense_output=not sp.issparse(X), random_state=seed
                 )
+                projection.set_output(transform="default")
                 with warnings.catch_warnings():
                     # More columns than X has are wanted here.
                     warnings.simplefilter("ignore", DataDimensionalityWarning)

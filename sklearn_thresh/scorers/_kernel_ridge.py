@@ -24,6 +24,8 @@ _ALPHAS = np.logspace(-3, 3, 19)
 _SEARCHED_ROWS, _SEARCHED_LABELS, _SEARCHED_FITS = 2000, 256, 4
 # A label's frequency is shrunk as if by so many rows for each unit of the penalty.
 _ROWS_PER_ALPHA = 200
+# The score of a label without a true row. A 0 would read as "not scored".
+_UNSEEN = 1e-6
 _FEWEST_LANDMARKS = 512
 _KEPT_CELLS = 2**22
 
@@ -127,12 +129,12 @@ class KernelRidgeScorer(BaseScorer):
         self.alpha_ = _best_alpha(first, groups) if is_auto else float(self.alpha)
 
         self.dual_coef_ = np.zeros((len(whitening), data.n_labels))
-        self.intercept_ = np.zeros(data.n_labels)
+        self.intercept_ = np.full(data.n_labels, _UNSEEN)
         for labels, ridge in zip(label_sets, chain(first, ridges), strict=True):
             coefs, means = ridge.coefficients(self.alpha_)
             self.dual_coef_[:, labels] = whitening @ coefs
             offsets = means * self._kept_share(ridge.total)
-            self.intercept_[labels] = offsets - ridge.centre @ coefs
+            self.intercept_[labels] += offsets - ridge.centre @ coefs
             if (scores := data.params.get("held_out")) is not None:
                 self._hold_out(ridge, groups, scores, labels)
 
@@ -189,7 +191,7 @@ class KernelRidgeScorer(BaseScorer):
             means = ratio(ridge.moments[0] - positives[groups[block]].toarray(), rest)
             found -= means * (1 - self._kept_share(rest))
             # Rounding must not tell apart the rows that see no true cell of a label.
-            scores[np.ix_(block, labels)] = np.where(means > 1e-12, found, 0)
+            scores[np.ix_(block, labels)] = np.where(means > 1e-12, found, 0) + _UNSEEN
 
     def _score(self, X: MatrixLike) -> Array:
         scores = _blank_scores(X.shape[0], len(self.classes_))
@@ -209,7 +211,7 @@ class KernelRidgeScorer(BaseScorer):
 def _blank_scores(n_rows: int, n_labels: int) -> Array:
     advice = "Pass fewer rows or labels, or use LEMLScorer, whose scores are sparse."
     check_dense_size((n_rows, n_labels), 4, advice)
-    return np.zeros((n_rows, n_labels), dtype=np.float32)
+    return np.full((n_rows, n_labels), _UNSEEN, dtype=np.float32)
 
 
 def _known_alike(data: Examples) -> list[Array]:

@@ -243,6 +243,9 @@ class LabelScorer(MetaEstimatorMixin, BaseScorer):
         if len(constant) and self.response_method_ == "decision_function":
             margins = self._probe(data.X)
             low, high = margins.min(initial=0) - 1, margins.max(initial=0) + 1
+        elif len(constant) and self.response_method_ == "predict":
+            values = self._probe(data.X)
+            low, high = values.min(initial=0), values.max(initial=1)
         self._constants = constant, np.where(present, high, low)
         copy_feature_attributes(self.estimator_, self)
 

@@ -98,8 +98,8 @@ class RelabellingClassifier(MultiLabelThresholdClassifier, ABC):
         drawn = keep_entries(posterior, is_true & ~is_checked(checked, posterior))
         return replace(data, y=as_indicator(drawn + data.known_only(checked.y)))
 
-    def _make_thresholder(self, n_labels: int) -> Any:
-        thresholder = super()._make_thresholder(n_labels)
+    def _make_thresholder(self, labels: Array) -> Any:
+        thresholder = super()._make_thresholder(labels)
         if asks_confidence(thresholder):
             raise ValueError(
                 f"{type(self).__name__} draws labels, which certify no confidence "

@@ -218,8 +218,8 @@ def test_weights_and_groups_with_routing(data):
 @pytest.mark.usefixtures("brief_training")
 @pytest.mark.parametrize("thresholder", [None, CUT])
 def test_unusual_but_ordinary_input(data, thresholder):
-    X, y = data
-    model = classifier(OneVsRestClassifier(LinearSVC()), thresholder)
+    X, y = (each[:20] for each in data)
+    model = classifier(OneVsRestClassifier(LinearSVC()), thresholder, cv=2)
     assert model.fit(X[:1], y[:1]).predict(X).shape == y.shape
     assert not model.fit(X, 0 * y).predict(X).any()
     assert model.fit(X, 0 * y + 1).predict(X).all()

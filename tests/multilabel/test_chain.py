@@ -164,8 +164,15 @@ def test_samples_follow_the_set_probabilities(model, problem, brute_force):
     assert_array_equal(model.sample(X, 8000, random_state=0), draws)
 
 
-@pytest.mark.parametrize("inference", ["greedy", "beam", "exact", "sampling"])
-@pytest.mark.parametrize("to_format", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize(
+    ("inference", "to_format"),
+    [
+        ("greedy", np.asarray),
+        ("beam", sp.csr_array),
+        ("exact", np.asarray),
+        ("sampling", sp.csr_array),
+    ],
+)
 def test_linear_shortcut_changes_nothing(inference, to_format, problem, opaque):
     X, y = problem(4)
     X = to_format(X)

@@ -104,6 +104,7 @@ def test_weights_are_repeated_rows(model, data):
     assert_allclose(model.predict_proba(X), repeated, atol=1e-6)
 
 
+@pytest.mark.parametrize("model", ["rakel", "ensemble", "tree"], indirect=True)
 def test_metadata_routing(model, data):
     X, y = data
     weight = 1 + y[:, 0] * 3
@@ -119,7 +120,16 @@ def test_metadata_routing(model, data):
             assert_allclose(routed.predict_proba(X), model.predict_proba(X))
 
 
-@pytest.mark.parametrize("member", [LinearSVC(), SVC()], ids=str)
+@pytest.mark.parametrize(
+    ("model", "member"),
+    [
+        ("powerset", LinearSVC()),
+        ("chain", LinearSVC()),
+        ("network", SVC()),
+        ("tree", SVC()),
+    ],
+    indirect=["model"],
+)
 def test_members_with_margins_only(model, member, data):
     proba = model.set_params(estimator=member).fit(*data).predict_proba(data[0])
     assert 0 <= proba.min() <= proba.max() <= 1
@@ -135,23 +145,24 @@ def test_missing_features_are_the_members_matter(model, data):
     assert roc_auc_score(y, model.fit(holed, y).predict_proba(holed)) > 0.7
 
 
-def test_upstream_and_downstream(model, data):
+def test_as_a_scorer(model, data):
     X, y = data
+    for labels in y[:, :2], y[:, :1]:
+        scorer = LabelScorer(model).fit(X, labels)
+        scores = sp.csr_array(scorer.transform(X)).toarray()
+        assert_allclose(scores, scorer.estimator_.predict_proba(X))
+
+
+def test_upstream_and_downstream_and_in_a_search(data):
+    X, y = data
+    model = clone(MODELS["chain"]).set_params(estimator=LogisticRegression())
     tagger = MultiLabelThresholdClassifier(model, SCut(), cv=2, random_state=0)
     assert tagger.fit(X, y).score(X, y) > 0.7
-    for labels in y, y[:, :1]:
-        scores = LabelScorer(model).fit(X, labels).transform(X)
-        scores = scores.toarray() if sp.issparse(scores) else scores
-        assert_allclose(scores, clone(model).fit(X, labels).predict_proba(X))
-    stacked = make_pipeline(KNeighborsScorer(10), model).fit(X, y)
+    stacked = make_pipeline(KNeighborsScorer(10), clone(model)).fit(X, y)
     assert roc_auc_score(y, stacked.predict_proba(X)) > 0.8
-
-
-def test_search_over_the_member(model, data):
-    model.set_params(estimator=LogisticRegression())
     # At so loose a tolerance the solver does not start.
     search = GridSearchCV(model, {"estimator__tol": [100, 1e-4]}, cv=2, refit=False)
-    assert search.fit(*data).best_params_ == {"estimator__tol": 1e-4}
+    assert search.fit(X, y).best_params_ == {"estimator__tol": 1e-4}
 
 
 def test_bad_input(model, data):

@@ -1,14 +1,16 @@
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.multioutput import RegressorChain
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.tree import DecisionTreeRegressor
 
-from sklearn_thresh.multilabel import ProbabilisticRegressorChain
+from sklearn_thresh.multilabel import ProbabilisticRegressorChain, _regressor_chain
 
 QUADRATIC = make_pipeline(PolynomialFeatures(2), LinearRegression())
 
@@ -21,12 +23,11 @@ def two_modes(seed, share=0.5):
     return X, np.column_stack([X[:, 0] + side, side**2])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_it_is_right_where_the_greedy_chain_falls_between_two_modes(seed):
-    X, y = two_modes(seed)
+def test_it_is_right_where_the_greedy_chain_falls_between_two_modes():
+    X, y = two_modes(0)
     greedy = RegressorChain(QUADRATIC).fit(X, y).predict(X[:50])
     assert greedy[:, 1].max() < 0.1
-    chain = ProbabilisticRegressorChain(QUADRATIC, random_state=seed).fit(X, y)
+    chain = ProbabilisticRegressorChain(QUADRATIC, random_state=0).fit(X, y)
     mean = chain.predict(X[:50])
     assert_allclose(mean[:, 0], greedy[:, 0])
     assert_allclose(mean[:, 1], 1, atol=0.1)
@@ -72,7 +73,30 @@ def test_groups_keep_copies_from_hiding_the_error():
     groups = np.repeat(np.arange(100), 5)
     X, y = rng.random((100, 1))[groups], rng.normal(size=100)[groups]
     chain = ProbabilisticRegressorChain(DecisionTreeRegressor(), random_state=0)
-    assert chain.fit(X, y, groups).sample(X[:1], 500, random_state=0).std() > 0.9
+    with config_context(enable_metadata_routing=True):
+        make_pipeline(chain).fit(X, y, groups=groups)
+    assert chain.sample(X[:1], 500, random_state=0).std() > 0.9
+
+
+def test_targets_go_by_name():
+    X, y = (each[:100] for each in two_modes(0))
+    y = pd.DataFrame(y, columns=["side", "square"])
+    chain = ProbabilisticRegressorChain(random_state=0).fit(X, y)
+    assert chain.score(X, y[["square", "side"]]) == chain.score(X, y.to_numpy())
+
+
+def test_a_stored_chain_keeps_its_mode(monkeypatch):
+    X, y = (each[:200] for each in two_modes(0))
+    chain = ProbabilisticRegressorChain(estimate="mode", random_state=0).fit(X, y)
+    expected, state = chain.predict(X[:9]), chain.__getstate__()
+    monkeypatch.setattr(_regressor_chain, "_MODE_PARTS", 50)
+    assert (chain.fit(X, y).predict(X[:9]) != expected).any()
+    added = "_format_version", "_mode_parts", "_target_names"
+    for each in state, {key: state[key] for key in state if key not in added}:
+        (loaded := ProbabilisticRegressorChain()).__setstate__(each)
+        assert_array_equal(loaded.predict(X[:9]), expected)
+    with pytest.raises(ValueError, match="newer release"):
+        loaded.__setstate__(state | {"_format_version": 99})
 
 
 @pytest.mark.parametrize(

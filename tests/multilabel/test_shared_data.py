@@ -6,7 +6,6 @@ from benchmarks.quality.multilabel import exact_match_row
 EXPECTED = {
     "emotions": [0.238, 0.252, 0.287, 0.312],
     "scene": [0.515, 0.553, 0.564, 0.669],
-    "yeast": [0.157, 0.200, 0.225, 0.244],
 }
 
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
+from sklearn import config_context
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
@@ -71,3 +72,13 @@ def test_named_features_are_found_by_name():
 def test_a_source_that_cloning_has_emptied_is_refused():
     with pytest.raises(ValueError, match=r"Pass FrozenEstimator\(fitted_model\)"):
         TransferFeatures(LogisticRegression()).fit(X)
+
+
+def test_global_pandas_output_stays_out_of_the_projection():
+    X = np.random.default_rng(0).normal(size=(20, 5))
+    source = FrozenEstimator(KNeighborsScorer().fit(X[:, :3], X[:, :2] > 0))
+    expected = TransferFeatures(source, random_state=0).fit_transform(X)
+    with config_context(transform_output="pandas"):
+        assert_allclose(
+            TransferFeatures(source, random_state=0).fit_transform(X), expected
+        )

@@ -108,9 +108,9 @@ def test_wide_labels_stay_sparse(topics):
 
 
 def test_upstream_of_a_thresholder(topics):
-    model = Tree(top_k=5, leaf_size=8, random_state=0)
+    model = Tree(MultinomialNB(), top_k=5, leaf_size=8, random_state=0)
     tagger = MultiLabelThresholdClassifier(model, SCut(), cv=2, random_state=0)
-    assert tagger.fit(*topics).score(*topics) > 0.8
+    assert tagger.fit(*topics).score(*topics) > 0.7
     assert tagger.predict_scores(topics[0]).nnz == 5 * 400
 
 

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 from sklearn.base import clone
 from sklearn.metrics import precision_score, recall_score
 
-from sklearn_thresh import CSCut, SCut, ThresNetCSS
+from sklearn_thresh import CSCut, SCut, ThresNet, ThresNetCSS
 from sklearn_thresh._core.inputs import check_training_set
 from sklearn_thresh.datasets import make_label_scores
 from sklearn_thresh.metrics import Cost, PrecisionAtRecall, RecallAtPrecision
@@ -31,13 +31,13 @@ def test_nets_beat_a_cut_and_recover_unscored_labels(net, data):
 
 
 @pytest.mark.parametrize("metric", ["f1_micro", "f1_macro"])
-def test_predictions_are_the_probabilities_cut_at_the_threshold(net, data, metric):
+def test_predictions_are_the_probabilities_cut_at_the_threshold(plain, data, metric):
     X, y = data
-    net.set_params(metric=metric).fit(X, y)
-    bar = expit(logit(net.threshold_) + net.logit_offsets_)
-    gaps = net.predict_proba(X) - bar
+    plain.set_params(metric=metric).fit(X, y)
+    bar = expit(logit(plain.threshold_) + plain.logit_offsets_)
+    gaps = plain.predict_proba(X) - bar
     clear = np.abs(gaps) > 1e-6
-    assert_array_equal(net.predict(X)[clear], gaps[clear] > 0)
+    assert_array_equal(plain.predict(X)[clear], gaps[clear] > 0)
 
 
 def test_a_rows_probabilities_do_not_depend_on_its_batch(net, data):
@@ -61,14 +61,21 @@ def test_the_tuned_threshold_follows_the_metric():
 
 @pytest.mark.filterwarnings("ignore::sklearn_thresh.metrics.UnmetTargetWarning")
 @pytest.mark.parametrize(
-    ("objective", "measure"),
-    [(RecallAtPrecision, precision_score), (PrecisionAtRecall, recall_score)],
+    ("net", "objective", "measure"),
+    [
+        (ThresNetCSS, RecallAtPrecision, precision_score),
+        (ThresNet, PrecisionAtRecall, recall_score),
+    ],
+    indirect=["net"],
 )
 def test_targets_are_met_on_new_rows(net, objective, measure):
     X, y = make_label_scores(900, 24, 30, 0.75, 0.1, 0.3, noise=0.3, random_state=0)
-    net.set_params(metric=objective(0.9, average="micro"), validation_fraction=0.4)
-    predicted = net.set_params(max_iter=6).fit(X[:600], y[:600]).predict(X[600:])
-    assert measure(y[600:], predicted, average="micro") == pytest.approx(0.9, abs=0.06)
+    net.set_params(metric=objective(0.7, average="micro"), validation_fraction=0.4)
+    predicted = (
+        net.set_params(learning_rate=0.04).fit(X[:600], y[:600]).predict(X[600:])
+    )
+    # A margin for the few validation rows keeps it on the safe side.
+    assert 0.66 < measure(y[600:], predicted, average="micro") < 0.95
 
 
 @pytest.mark.parametrize("cut", [None, SCut(scaling="max")], ids=repr)

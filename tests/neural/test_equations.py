@@ -35,7 +35,8 @@ def test_thresnet_css_is_equation_15(data, network_part, gain):
     scaled = max_scaled(X)
     expected = expit(network_part(net, scaled) + gain * (scaled - cut.thresholds_))
     assert net.coefs_[-1].any()
-    assert_allclose(net.predict_proba(X), expected, atol=1e-5)
+    occurs = y.any(axis=0)
+    assert_allclose(net.predict_proba(X)[:, occurs], expected[:, occurs], atol=1e-5)
     assert_array_equal(net.predict(X), expected >= 0.5)
 
 

@@ -91,7 +91,7 @@ def test_two_scorers_beat_either(two_scorers):
 def test_a_useless_scorer_does_not_undo_a_perfect_one(two_scorers):
     _, votes, y = two_scorers
     X = np.hstack([votes[::-1], y])
-    net = ThresNetCSS(embedding_dim=4, max_iter=1, random_state=0).fit(X, y)
+    net = ThresNetCSS(SCut(), embedding_dim=4, max_iter=1, random_state=0).fit(X, y)
     assert_array_equal(net.predict(X), y)
 
 

@@ -37,7 +37,12 @@ def test_one_layer_on_sorted_scores_is_the_cut(cut, twins):
 def test_small_forms_read_other_labels(form, twins, tmp_path):
     X, y, new, truth = twins
     net = st.CSNet(
-        scaling=None, learning_rate=0.05, max_iter=15, random_state=0, **form
+        st.SCut(),
+        metric="f1_micro",
+        learning_rate=0.1,
+        max_iter=8,
+        random_state=0,
+        **form,
     )
     st.save_thresholder(net.fit(X, y), tmp_path / "net.npz")
     value = st.load_thresholder(tmp_path / "net.npz").score(new, truth)
@@ -66,7 +71,7 @@ def test_a_random_start_knows_nothing_and_learns(twins):
 
 def test_an_empty_row_gets_the_best_output_or_the_best_score(twins):
     X, y, new, _ = twins
-    net = st.ThresNet(8, threshold=0.999999, max_iter=3, random_state=0)
+    net = st.ThresNet(8, threshold=0.999999, max_iter=1, random_state=0)
     by_score = st.EnsembleThresholder(net, cv=2, min_labels=1).fit(X, y)
     assert_array_equal(by_score.predict(new).argmax(axis=1), new.argmax(axis=1))
     net.set_params(min_labels=1).fit(X, y)

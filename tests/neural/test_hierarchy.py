@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.metrics import f1_score
 
-from sklearn_thresh import ThresNet, ThresNetCSS
+from sklearn_thresh import SCut, ThresNet, ThresNetCSS
 from sklearn_thresh.metrics import hierarchical_f1_score
 
 # Label 7 has two parents, and 9 lies four levels deep.
@@ -125,7 +125,7 @@ def test_candidates_pay_the_same_cost(data):
 def test_predictions_include_their_ancestors(net, data, params):
     X, y = data
     net.set_params(hierarchy=PARENTS, include_ancestors=True, metric="f1_micro")
-    predicted = net.set_params(**params).fit(X, y).predict(X)
+    predicted = net.set_params(**{"max_iter": 2} | params).fit(X, y).predict(X)
     assert predicted.any()
     assert_array_equal(predicted, closed(predicted))
     assert predicted.sum(axis=1).max() <= params.get("max_labels", 24)
@@ -136,7 +136,9 @@ def test_predictions_include_their_ancestors(net, data, params):
 
 def test_a_warm_start_takes_a_changed_hierarchy(data):
     X, y = data
-    net = ThresNetCSS(embedding_dim=8, hierarchy={2: 0}, residual_gain=2, max_iter=2)
+    net = ThresNetCSS(
+        SCut(), embedding_dim=8, hierarchy={2: 0}, residual_gain=2, max_iter=1
+    )
     before = net.set_params(warm_start=True, random_state=0).fit(X, y).predict_proba(X)
     net.set_params(hierarchy=PARENTS, max_iter=0).fit(X, y)
     assert_allclose(net.predict_proba(X), before, atol=1e-5)

@@ -32,11 +32,11 @@ def test_candidates_get_the_full_nets_probabilities(data, network_part):
     assert not net.predict(X)[X == 0].any()
 
 
-def test_candidates_learn_as_well_where_true_labels_are_scored(net, data):
+def test_candidates_learn_as_well_where_true_labels_are_scored(plain, data):
     X, y = data
     X = X + 0.01 * y
     full, candidates = (
-        clone(net).set_params(n_negatives=n, max_iter=8).fit(X[:300], y[:300])
+        clone(plain).set_params(n_negatives=n, max_iter=8).fit(X[:300], y[:300])
         for n in (None, 4)
     )
     assert candidates.score(X[300:], y[300:]) > full.score(X[300:], y[300:]) - 0.02

@@ -180,8 +180,9 @@ def test_a_linear_trunk_learns_xor_only_from_or_and_and(head):
         activation="identity",
         dropout=0,
         input_dropout=0,
-        learning_rate=0.1,
-        max_iter=100,
+        learning_rate=0.2,
+        max_iter=60,
+        random_state=0,
         order=[1, 2, 0],
     )
     errors = abs(scorer.fit(corners, y).transform(corners) - y).max(axis=0)

@@ -11,6 +11,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 
+from sklearn_thresh import SCut
 from sklearn_thresh.scorers import KernelRidgeScorer, _kernel_ridge, _ridge
 
 RNG = np.random.default_rng(0)
@@ -106,10 +107,11 @@ def test_labels_and_rows_that_tell_nothing():
     alone = np.where(GROUPS == 6, Y[:, 0], np.nan)
     y = np.column_stack([np.full(30, np.nan), np.zeros(30), np.arange(30) == 4, alone])
     scores = KernelRidgeScorer().fit_transform(X, y, groups=GROUPS)
-    assert_array_equal(scores[:, :2], 0)
-    assert_array_equal(scores[GROUPS[4] == GROUPS, 2], 0)
-    assert_array_equal(scores[:, 3] == 0, GROUPS == 6)
-    assert_array_equal(KernelRidgeScorer().fit_transform(X[:1], [[1, 0]]), [[0, 0]])
+    unseen = np.float32(1e-6)
+    assert_array_equal(scores[:, :2], unseen)
+    assert_array_equal(scores[GROUPS[4] == GROUPS, 2], unseen)
+    assert_array_equal(scores[:, 3] == unseen, GROUPS == 6)
+    assert_array_equal(KernelRidgeScorer().fit_transform(X[:1], [[1, 0]]), unseen)
     assert np.ptp(KernelRidgeScorer().fit(0 * X, Y).transform(0 * X), axis=0).max() == 0
 
 
@@ -150,3 +152,9 @@ def test_what_would_not_fit_is_refused():
         KernelRidgeScorer(n_components=10**5).fit(
             np.ones((10**5, 1)), np.ones((10**5, 1))
         )
+
+
+def test_a_thresholder_takes_scores_of_mostly_unseen_labels():
+    y = np.pad(Y, [(0, 0), (0, 9)])
+    scores = KernelRidgeScorer().fit_transform(X, y)
+    assert SCut(metric="f1_micro").fit(scores, y).score(scores, y) > 0.6

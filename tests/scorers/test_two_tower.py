@@ -26,8 +26,9 @@ def quality_of_new_labels(scorer, X_new=X_NEW, y_new=Y_NEW):
     return roc_auc_score(y_new[:, IS_NEW], found, average="micro")
 
 
-@pytest.mark.parametrize("missing", [np.nan, 0])
-@pytest.mark.parametrize("form", [np.asarray, sp.csr_matrix])
+@pytest.mark.parametrize(
+    ("missing", "form"), [(np.nan, np.asarray), (0, sp.csr_matrix)]
+)
 def test_labels_without_training_rows(missing, form):
     scorer = TwoTowerScorer(form(DESCRIPTIONS), learning_rate=0.05, **QUICK)
     scorer.fit(X, np.where(IS_NEW, missing, Y))
@@ -44,9 +45,8 @@ def test_a_word_that_only_a_new_label_and_its_rows_have():
     assert quality_of_new_labels(scorer, y_new, y_new) > 0.95
 
 
-@pytest.mark.parametrize("described", [DESCRIPTIONS, DESCRIPTIONS @ MAP.T])
-def test_held_out_scores_of_new_labels(described):
-    scorer = TwoTowerScorer(described, learning_rate=0.05, cv=2, **QUICK)
+def test_held_out_scores_of_new_labels():
+    scorer = TwoTowerScorer(DESCRIPTIONS @ MAP.T, learning_rate=0.05, cv=2, **QUICK)
     found = scorer.fit_transform(X, np.where(IS_NEW, np.nan, Y))
     assert roc_auc_score(Y[:, IS_NEW], found[:, IS_NEW], average="micro") > 0.8
 

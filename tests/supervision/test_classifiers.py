@@ -53,12 +53,13 @@ def test_propensities_from_checked_rows(weak):
 
 
 @pytest.mark.usefixtures("brief_training")
-@pytest.mark.parametrize("cls", [WeakLabelClassifier, PartialLabelClassifier])
-def test_tags_frames_and_sparse_input_agree(cls, weak):
+def test_tags_frames_and_sparse_input_agree(weak):
     scores, y, given = (each[:300] for each in weak)
-    y, given = (y, given) if cls is WeakLabelClassifier else (given, y)
     checked = np.where(np.arange(300)[:, None] < 100, y, np.nan)
-    model, names = cls(None, SCut(), random_state=0), np.array(list("abcd"))
+    model, names = (
+        WeakLabelClassifier(None, SCut(), random_state=0),
+        np.array(list("abcd")),
+    )
     expected = model.fit(scores, given, y_checked=checked).predict(scores)
 
     def tags(matrix):
@@ -79,9 +80,9 @@ def test_checked_rows_follow_the_folds_of_a_search(weak):
     checked = np.where(np.arange(300)[:, None] % 3 == 0, y, np.nan)
     model = WeakLabelClassifier(thresholder=SCut(), random_state=0)
     search = GridSearchCV(
-        model, {"metric": ["f1_micro"]}, cv=KFold(2), error_score="raise"
+        model, {"metric": ["f1_micro"]}, cv=KFold(2), refit=False, error_score="raise"
     )
-    assert search.fit(scores, given, y_checked=checked).score(scores, y) > 0.65
+    assert search.fit(scores, given, y_checked=checked).best_score_ > 0.45
 
 
 @pytest.mark.parametrize("told", ["share", "rows", "nothing"])

@@ -58,7 +58,7 @@ def test_scores_and_features_give_the_true_probabilities(kind):
     true = expit(3 * X - 1)
     holes, is_unknown = hide(rng.random(X.shape) < true, 0.4, rng)
     model = OneVsRestClassifier(LogisticRegression()) if kind == "estimator" else None
-    imputer = LabelImputer(estimator=model, random_state=0)
+    imputer = LabelImputer(4, estimator=model, random_state=0)
     given = {"scores" if kind == "scores" else "features": X}
     for filled in (
         imputer.fit_transform(holes, **given),
@@ -72,7 +72,7 @@ def test_scores_and_features_give_the_true_probabilities(kind):
 def test_draws_keep_a_rare_label_as_frequent_as_it_is():
     rng = np.random.default_rng(0)
     holes, is_unknown = hide(rng.random((3000, 3)) < 0.1, 0.5, rng)
-    imputer = LabelImputer(sample_posterior=True, random_state=0)
+    imputer = LabelImputer(4, sample_posterior=True, random_state=0)
     drawn = imputer.fit_transform(holes)
     assert set(np.unique(drawn)) == {0, 1}
     assert drawn[is_unknown].mean() == pytest.approx(0.1, abs=0.03)
