@@ -2,6 +2,8 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from inspect import isfunction
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +32,7 @@ from .metrics import (
     check_metric,
     needs_certificate,
 )
+from .model_selection import group_rows
 
 __all__ = ["BaseThresholder", "Decision", "Scores", "TrainingSet"]
 
@@ -73,6 +76,9 @@ class BaseThresholder(ScoreEstimator, ABC):
     unmet_labels_ : ndarray
         The labels that miss their target. Only for a `metric` that has one. `fit`
         refuses a pooled target that is missed; inside a wrapper it lists every label.
+    groups_ : ndarray of shape (n_samples,) or None
+        Of a thresholder that splits its rows: the groups of :ref:`related rows
+        <related_rows>` that it found, if it was given none. It is not saved.
     scorer_names_ : tuple of str
         The scorers' names, if `X` was a dict.
     n_features_in_ : int
@@ -247,6 +253,11 @@ class BaseThresholder(ScoreEstimator, ABC):
         """Whether `_fit` certifies a target, and notes what it misses."""
         return False
 
+    @property
+    def _splits_rows(self) -> bool:
+        """Whether `_fit` makes folds of its own, which must keep related rows whole."""
+        return isinstance(getattr(self, "cv", None), Integral)
+
     def _needs_truth(self, labels: Array) -> bool:
         """Whether `fit` has anything to learn about these labels."""
         return True
@@ -273,25 +284,24 @@ class BaseThresholder(ScoreEstimator, ABC):
 
     @property
     def _description(self) -> Description:
+        self._input  # noqa: B018  # Refuses a model that is not fitted.
         cls: Any = type(self)
         if cls._decide is BaseThresholder._decide:
-            self._input  # noqa: B018  # Refuses a model that is not fitted.
-            return self._describe()
-        # Nothing is known of a user's own `_decide`, whatever class it is put into.
-        rule = OwnRule(self._decide, self._needs_whole_batch)
-        own, inherited = self._made_of(Scaling(), rule), None
-        if cls._describe is not BaseThresholder._describe:
             found = self._describe()
-            inherited, rule.needs_whole_batch = (
-                found.reader,
-                rule.needs_whole_batch or found.needs_whole_batch,
-            )
-        elif any(
-            "predict_proba" in vars(c)
-            for c in cls.__mro__[: cls.__mro__.index(BaseThresholder)]
-        ):
-            inherited = Outside(self)
-        return own._replace(reader=Opaque(self._input_scaling, None, inherited))
+        else:
+            # Nothing is known of a user's own `_decide`, whatever class it is put into.
+            rule = OwnRule(self._decide, self._needs_whole_batch)
+            found = self._made_of(reader := Opaque(self._input_scaling), rule)
+            if cls._describe is not BaseThresholder._describe:
+                reader.inherited = (parent := self._describe()).reader
+                rule.needs_whole_batch |= parent.needs_whole_batch
+        if not isinstance(found.reader, Scaling) or found.reader.has_probabilities:
+            return found
+        # Nor of a user's own `predict_proba`.
+        if any(isfunction(vars(each).get("predict_proba")) for each in cls.__mro__):
+            own = Opaque(found.reader.scaling, None, Outside(self))
+            return found._replace(reader=own)
+        return found
 
     def _made_of(self, reader: Reader | None, rule: Rule) -> Description:
         """Describe a reader, by default the scaled scores, and a rule."""
@@ -324,6 +334,8 @@ class BaseThresholder(ScoreEstimator, ABC):
         objective = self._check_common_params(data.labels)
         if data.origin.refitted and asks_confidence(self):
             raise ValueError(_describe_refit(data.origin.refitted))
+        if self._splits_rows:
+            data = group_rows(self, data)
         aim = self._aim(data.labels)
         rates = {t._rate for _, t in aim._targets() if t.confidence is None}
         if self._sees_to_targets or not rates:
@@ -335,7 +347,7 @@ class BaseThresholder(ScoreEstimator, ABC):
             fitted, missed = fit_aimed(self, data, aim)
             params = self.get_params(deep=False)
             vars(self).update(
-                {k: v for k, v in vars(fitted).items() if k not in params}
+                {k: v for k, v in vars(fitted).items() if k not in {*params, "groups_"}}
             )
         else:
             self._fit_once(data, objective)

@@ -63,7 +63,8 @@ def _is_reversed(data: TrainingSet) -> bool:
     """Test the true cells' ranks within each label, as van Elteren (1960) does."""
     entries, hits = data.scores.entries, data.hits
     values, labels = entries.data, entries.indices
-    if not hits.any() or values[hits].mean(dtype=float) > values.mean(dtype=float):
+    # Most scores are plainly the right way round, which is quicker to see.
+    if not hits.any() or np.mean(values < np.sort(values[hits])[hits.sum() // 2]) > 0.5:
         return False
     ordered = np.sort(values)
     ranks = ordered.searchsorted(values) + ordered.searchsorted(values, "right")

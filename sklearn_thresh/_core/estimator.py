@@ -100,6 +100,10 @@ class ScoreEstimator(Stored, OneToOneFeatureMixin, TransformerMixin, BaseEstimat
         parts = split_scorers(data.scores, find_signed(data.scores, data.n_labels))
         self.references_ = [Reference.of(part, data)._asdict() for part in parts]
 
+    def __getstate__(self) -> dict[str, Any]:
+        # It has a value for each training row.
+        return {k: v for k, v in super().__getstate__().items() if k != "groups_"}
+
     def _upgrade(self, version: int) -> None:
         if hasattr(self, "references_"):
             multiples = 8, 4, 2, 1.4, 1, 0.7, 0.5, 0.25, 0.1

@@ -7,15 +7,13 @@ import numba
 import numpy as np
 
 # One signature each, so that nothing is compiled twice. Read-only takes either kind.
-INTS, FLOATS, DOUBLES, INT_ROWS, FLOAT_ROWS, FLOAT_PAIRS = (
+INTS, FLOATS, DOUBLES, INT_ROWS = (
     numba.types.Array(kind, ndim, "C", readonly=True)
     for kind, ndim in (
         (numba.int32, 1),
         (numba.float32, 1),
         (numba.float64, 1),
         (numba.int32, 2),
-        (numba.float32, 2),
-        (numba.float32, 3),
     )
 )
 CSR = INTS, INTS, FLOATS
@@ -29,7 +27,7 @@ def compiled(*arguments: Any) -> Callable[[Callable], Callable]:
     def compile_(function: Callable) -> Callable:
         try:
             return numba.njit(arguments, cache=True, **options)(function)
-        except RuntimeError:  # There is no folder to write to.
+        except (RuntimeError, OSError):  # There is no folder, or no room, to write to.
             return numba.njit(arguments, **options)(function)
 
     return compile_

@@ -49,6 +49,8 @@ class TrainingSet(Labelled):
         What an earlier step of a pipeline says of the scores.
     aimed : str or None
         The rate whose target an outer fit already makes hold on new rows.
+    is_searched : bool
+        Whether `groups` is the result of a search for related rows.
     """
 
     scores: Scores
@@ -64,6 +66,7 @@ class TrainingSet(Labelled):
     scorer_names: tuple[str, ...] | None = None
     origin: Origin = field(default_factory=Origin)
     aimed: str | None = None
+    is_searched: bool = False
 
     @property
     def labels(self) -> Array:

@@ -39,9 +39,8 @@ def just_above(values: Array) -> Array:
 def just_below(values: Array, highest_out: Array, scores: Scores) -> Array:
     """Return thresholds that these scores reach in every type, and no lower one."""
     coarsest = np.float16 if scores.precision == np.float16 else np.float32
-    lowered = values - np.abs(values) * float(np.finfo(coarsest).eps) / 2
-    is_clear = scores.rounded(np.nan_to_num(lowered, nan=-np.inf)) > highest_out
-    return np.where(is_clear & np.isfinite(values), lowered, values)
+    lowered = values * (1 - np.sign(values) * float(np.finfo(coarsest).eps) / 2)
+    return np.where(scores.rounded(lowered) > highest_out, lowered, values)
 
 
 def with_clear_never(thresholds: Array | float) -> Array:

@@ -12,7 +12,11 @@ from .._core.typing import Array
 from ._network import Network
 from ._training import BLOCKS, weigh
 
-_TITLES = {"first stage": "rest of the row", "neighbors": "similar rows"}
+_TITLES = {
+    "first stage": "rest of the row",
+    "neighbors": "similar rows",
+    "whole row": "pattern of the row",
+}
 
 
 def contributions(
@@ -30,7 +34,8 @@ def contributions(
     for name, block in list(blocks.items())[1:]:
         candidates = block.describe(candidates)
         owners = dict.fromkeys(candidates.columns, name) | owners
-    learner, weights = Network(**calibrator.learner_), calibrator.blend_
+    learner: Any = calibrator.learner_ and Network(**calibrator.learner_)
+    weights = calibrator.blend_
     steps = weigh(learner, candidates).columns
     plain, shared, own = (
         next(iter(steps.values())),
@@ -42,6 +47,8 @@ def contributions(
     of_row = of_label + weights.get("shared log-odds", 0)
 
     def correction(present: tuple[bool, ...]) -> Array:
+        if learner is None:
+            return np.zeros(len(own))
         is_read = dict(zip(blocks, present, strict=True))
         columns = {
             name: candidates.columns[name] if is_read[owners[name]] else 0 * own + mean

@@ -16,7 +16,7 @@ from .._core.scores import Scores
 from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike, Seed
 from .._core.unlabelled import warn_of_unlabelled
-from ..model_selection import HeldOut, certifying_split
+from ..model_selection import HeldOut, certifying_split, group_rows
 
 
 class OutOfFold(NamedTuple):
@@ -68,7 +68,7 @@ class BaseCalibrator(ScoreEstimator, ABC):
         """
         with atomic_fit(self):
             data = admit(self._check_in_y_order(X, y, sample_weight, groups))
-            self._fit_checked(data)._finish_fit(data)
+            self._fit_checked(group_rows(self, data))._finish_fit(data)
         return self
 
     def fit_transform(
@@ -95,7 +95,9 @@ class BaseCalibrator(ScoreEstimator, ABC):
         """
         with atomic_fit(self):
             given = self._check_in_y_order(X, y, sample_weight, groups)
-            probabilities = self._held_out(given, data := admit(given))
+            probabilities = self._held_out(
+                given, data := group_rows(self, admit(given))
+            )
             self._finish_fit(data)
             return note_origin(_like(given.scores, probabilities), self)
 
@@ -142,6 +144,7 @@ class BaseCalibrator(ScoreEstimator, ABC):
         self, data: TrainingSet, *, certifies: bool, n_folds: int | None = None
     ) -> HeldOut:
         """Fit, and return what the decision after this calibrator may learn from."""
+        data = group_rows(self, data)
         if not certifies:
             rows, probabilities, tested = self._cross_fit(data, n_folds)
         else:

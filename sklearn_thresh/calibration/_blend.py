@@ -14,8 +14,8 @@ _PRIORS, _PRIOR_ROWS = {"shared log-odds": 0.5, "label log-odds": 0.25}, 200
 
 def fit_blend(
     steps: dict[str, Array], truth: Array, weight: Array, groups: Array, n_rows: int
-) -> tuple[dict[str, float], float]:
-    """Return weights that sum to 1 for the steps' log-odds, and the last one's error.
+) -> dict[str, float]:
+    """Return weights that sum to 1 for the steps' log-odds.
 
     This is stacking (Wolpert, 1992), one step at a time from the simplest. The blend
     moves towards the next step as far as lowers the log loss, shrunk as by James and
@@ -23,7 +23,7 @@ def fit_blend(
     (Liang and Zeger, 1986), since the cells of a group err together.
     """
     (first, blended), *others = steps.items()
-    weights, error = {first: 1.0}, np.inf
+    weights = {first: 1.0}
     for name, log_odds in others:
         change, share = log_odds - blended.astype(np.float64), 0.5
         for _ in range(6):  # Newton's method.
@@ -40,4 +40,4 @@ def fit_blend(
         share = prior + (excess - margin**2 / excess if abs(excess) > margin else 0)
         blended = blended + share * change
         weights = {k: w * (1 - share) for k, w in weights.items()} | {name: share}
-    return weights, float(error)
+    return {name: float(weight) for name, weight in weights.items()}

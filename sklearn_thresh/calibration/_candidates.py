@@ -1,18 +1,28 @@
 """The cells that get a probability, and what the blocks of evidence say of them."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit
 
 from .._core.ordering import segment_ranks
-from .._core.sparse import keep_entries, row_maxima, row_sums, spread, with_data
+from .._core.sparse import (
+    keep_entries,
+    row_maxima,
+    row_sums,
+    segment_ids,
+    spread,
+    with_data,
+)
 from .._core.truth import Labelled
-from .._core.typing import Array, MatrixLike
+from .._core.typing import Array
 
-# In longer rows, a sort ranks the values sooner than comparing all pairs does.
-_SHORT_ROW = 400
+# A table that was made of fewer rows than these could spell them out.
+FEWEST_ROWS = 5
+# Square tables hold only so many of the most frequent labels.
+_MAX_LABELS = 1024
 # Lower probabilities of unknown cells count as 0, which keeps the tables sparse.
 _LEAST_GUESS = 0.01
 
@@ -33,6 +43,62 @@ class Candidates(NamedTuple):
     cells: sp.csr_array
     columns: dict[str, Array]
     groups: Array | None = None
+
+
+class Part(NamedTuple):
+    """The sampled rows of one fold, after the first stage.
+
+    Attributes
+    ----------
+    rows : ndarray
+    log_odds : csr_array
+        The candidates, with the first stage's log-odds.
+    levels : ndarray of shape (log_odds.nnz,)
+    y : csr_array
+        The true labels, and a guess at each unknown cell.
+    weight, groups : ndarray
+    n_groups : ndarray of shape (n_labels,)
+        How many groups are known to have each label.
+    sums : LabelSums
+        Over all the fold's rows, sampled or not.
+    """
+
+    rows: Array
+    log_odds: sp.csr_array
+    levels: Array
+    y: sp.csr_array
+    weight: Array
+    groups: Array
+    n_groups: Array
+    sums: Any
+
+
+class Sample(NamedTuple):
+    """What the blocks of evidence learn from.
+
+    A block's `prepare` takes it, and returns a function that fits the block on the
+    parts at some indices.
+
+    Attributes
+    ----------
+    parts : list of Part
+    inverse_frequency : ndarray of shape (n_labels,)
+    settings : dict
+        The calibrator's parameters, and the rows' positions in the user's `X`.
+    rng : Generator
+    """
+
+    parts: list[Part]
+    inverse_frequency: Array
+    settings: dict[str, Any]
+    rng: np.random.Generator
+
+    def is_shown(self, chosen: Sequence[int]) -> Array:
+        """Return whether so many groups have each label that a table may describe it.
+
+        Only the chosen parts count, or the answer would tell a held-out row its labels.
+        """
+        return sum(self.parts[i].n_groups for i in chosen) >= FEWEST_ROWS
 
 
 def to_probabilities(log_odds: Array) -> Array:
@@ -68,20 +134,9 @@ def profile(cells: sp.csr_array, log_odds: Array, inverse_frequency: Array) -> A
     return unit_rows(values, cells.indptr)
 
 
-def ranks_in_rows(values: Array, indptr: Array) -> Array:
-    """Do as `segment_ranks`, for the short rows that candidates mostly have."""
-    from ._kernels.rows import rank_in_rows
-
-    if len(values) > _SHORT_ROW * (len(indptr) - 1):
-        return segment_ranks(values, indptr)
-    ranks = np.empty(len(values), dtype=np.int32)
-    rank_in_rows(as_ints(indptr), np.ascontiguousarray(values, np.float64), ranks)
-    return ranks
-
-
 def top_in_rows(values: Array, indptr: Array, k: int) -> tuple[Array, Array]:
     """Return the positions of each row's `k` highest values, and their `indptr`."""
-    kept = (ranks_in_rows(values, indptr) < k).nonzero()[0]
+    kept = (segment_ranks(values, indptr) < k).nonzero()[0]
     return kept, kept.searchsorted(indptr)
 
 
@@ -98,28 +153,43 @@ def products_at(
     For the last `n_squared`, the right factor is squared. The rest of each product is
     never formed.
     """
-    from ._kernels.rows import multiply_at_cells
-
-    sums = np.zeros((cells.nnz, len(factors)))
-    multiply_at_cells(
-        *map(as_ints, left),
-        np.ascontiguousarray(np.transpose(factors), np.float32),
-        *as_parts(right),
-        as_ints(cells.indptr),
-        as_ints(cells.indices),
-        cells.shape[1],
-        n_squared,
-        sums,
+    indptr, inner = left
+    # Number the labels that are in use, and in a small table each row's cells from 1.
+    slots = np.zeros(cells.shape[1], dtype=np.int32)
+    slots[cells.indices] = 1
+    used = slots.nonzero()[0]
+    slots[used], width = np.arange(1, len(used) + 1), len(used) + 1
+    table = np.zeros(cells.shape[0] * width, dtype=np.int32)
+    table[segment_ids(cells.indptr) * width + slots[cells.indices]] = np.arange(
+        1, cells.nnz + 1
     )
-    return sums.T
+    # List every term of the product, and keep those that fall on a cell.
+    starts = right.indptr[inner]
+    sizes = right.indptr[inner + 1] - starts
+    ends = sizes.cumsum(dtype=np.int32)
+    terms = (starts - ends + sizes).repeat(sizes)
+    terms += np.arange(len(terms), dtype=terms.dtype)
+    places = (segment_ids(indptr) * width).repeat(sizes)
+    places += slots.take(right.indices.take(terms))
+    places = table.take(places)
+    kept = places.nonzero()[0]
+    places, values = (
+        places.take(kept).astype(np.intp),
+        right.data.take(terms.take(kept)),
+    )
+    counts = np.diff(kept.searchsorted(ends), prepend=0)
+    powers = [values] * (len(factors) - n_squared) + [values * values] * n_squared
+    return np.array(
+        [
+            np.bincount(places, factor.repeat(counts) * power, cells.nnz + 1)[1:]
+            for factor, power in zip(factors, powers, strict=True)
+        ]
+    )
 
 
-def as_ints(values: MatrixLike) -> Array:
-    """Return indices as the kernels take them."""
-    return np.ascontiguousarray(values, np.int32)
-
-
-def as_parts(matrix: sp.csr_array) -> tuple[Array, Array, Array]:
-    """Return a matrix as the kernels take it."""
-    data = np.ascontiguousarray(matrix.data, np.float32)
-    return as_ints(matrix.indptr), as_ints(matrix.indices), data
+def frequent_places(inverse_frequency: Array) -> Array:
+    """Number the most frequent labels in their own order; the others get -1."""
+    kept = np.sort(np.argsort(inverse_frequency, kind="stable")[:_MAX_LABELS])
+    places = np.full(len(inverse_frequency), -1, dtype=np.int32)
+    places[kept] = np.arange(len(kept))
+    return places

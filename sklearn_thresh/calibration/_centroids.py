@@ -1,63 +1,22 @@
 """Evidence: how much a row's scores resemble those of a label's usual rows."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy.sparse as sp
 
-from .._core.sparse import spread, with_data
+from .._core.sparse import make_csr, segment_ids, spread, with_data
 from .._core.typing import Array
-from ._candidates import Candidates, as_ints, below_best, profile, to_probabilities
-
-# The tables are square, so they hold only the most frequent labels.
-_MAX_LABELS = 1024
-
-
-@dataclass(frozen=True)
-class CentroidSums:
-    """All that the centroids need of some rows. Sums of other rows can be added.
-
-    Attributes
-    ----------
-    true, expected : ndarray of shape (n_kept, n_kept)
-        In column l, the sum of the rows' profiles: over those that have the label l,
-        and weighted by the first stage's probability of l.
-    squares : ndarray of shape (n_kept,)
-        The sum of the squared profiles.
-    """
-
-    true: Array
-    expected: Array
-    squares: Array
-
-    @classmethod
-    def of(
-        cls,
-        log_odds: sp.csr_array,
-        y: sp.csr_array,
-        weight: Array,
-        inverse_frequency: Array,
-    ) -> "CentroidSums":
-        """Sum up rows with the first stage's `log_odds`."""
-        kept = _kept_labels(inverse_frequency)
-        profiles = with_data(
-            log_odds, profile(log_odds, log_odds.data, inverse_frequency)
-        )
-        profiles = profiles[:, kept]
-        weighted = profiles.data * spread(weight.astype(np.float32), profiles.indptr)
-        columns = with_data(profiles, weighted).T.tocsr()
-        probabilities = with_data(log_odds, to_probabilities(log_odds.data))
-        true, expected = (
-            (columns @ each[:, kept].astype(np.float32)).toarray()
-            for each in (y, probabilities)
-        )
-        squares = np.bincount(profiles.indices, weighted * profiles.data, len(kept))
-        return cls(true, expected, squares.astype(np.float32))
-
-    def __add__(self, other: "CentroidSums") -> "CentroidSums":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return CentroidSums(*(mine + theirs for mine, theirs in pairs))
+from ._candidates import (
+    FEWEST_ROWS,
+    Candidates,
+    Part,
+    Sample,
+    below_best,
+    frequent_places,
+    profile,
+    to_probabilities,
+)
 
 
 class Centroids(NamedTuple):
@@ -70,7 +29,8 @@ class Centroids(NamedTuple):
     Attributes
     ----------
     weights : ndarray of shape (n_kept, n_kept, 2)
-        By the label that is judged, the label that is scored, and the model.
+        By the label that is scored, the label that is judged, and the model. It is 0
+        for a label of which a few rows would be all that it tells.
     places : ndarray of shape (n_labels,)
         Each label's place in `weights`, or -1.
     inverse_frequency : ndarray of shape (n_labels,)
@@ -84,30 +44,44 @@ class Centroids(NamedTuple):
     gain: float
 
     @classmethod
-    def fit(cls, sums: CentroidSums, inverse_frequency: Array) -> Self:
-        """Derive both models; the constants draw those of rare labels towards 0."""
-        cosine = sums.true / (np.linalg.norm(sums.true, axis=0) + 0.3)
-        residual = (sums.true - sums.expected) / (sums.squares[:, None] + 3)
-        places = np.full(len(inverse_frequency), -1, dtype=np.int32)
-        places[_kept_labels(inverse_frequency)] = np.arange(len(cosine))
-        weights = np.ascontiguousarray(np.stack([cosine.T, residual.T], axis=2))
-        return cls(weights, places, inverse_frequency, gain=50.0)
+    def prepare(cls, sample: Sample) -> Callable[[Sequence[int]], Self]:
+        places = frequent_places(sample.inverse_frequency)
+        kept = np.flatnonzero(places >= 0)
+        sums = [_sums(part, kept, sample.inverse_frequency) for part in sample.parts]
+        # Kish's effective number of the rows in which each label is scored.
+        plain, squares = (sum(each[i] for each in sums) for i in (2, 3))
+        is_often_scored = plain**2 >= FEWEST_ROWS * squares
+
+        def fit(chosen: Sequence[int]) -> Self:
+            true, expected, _, squares = (
+                sum(sums[i][j] for i in chosen) for j in range(4)
+            )
+            is_shown = np.outer(is_often_scored, sample.is_shown(chosen)[kept])
+            # The constants draw the models of rare labels towards 0.
+            weights = np.empty((*true.shape, 2), dtype=np.float32)
+            weights[..., 0] = is_shown * true / (np.linalg.norm(true, axis=0) + 0.3)
+            weights[..., 1] = is_shown * (true - expected) / (squares[:, None] + 3)
+            return cls(weights, places, sample.inverse_frequency, gain=50.0)
+
+        return fit
 
     def describe(self, candidates: Candidates) -> Candidates:
         """Add both models' values."""
-        from ._kernels.rows import multiply_within_rows
 
         cells, columns, _ = candidates
         log_odds = columns["shared log-odds"]
         if "is proposed" in columns:
             log_odds = np.where(columns["is proposed"], -np.inf, log_odds)
-        values = np.zeros((2, cells.nnz), dtype=np.float32)
-        multiply_within_rows(
-            as_ints(cells.indptr),
-            self.places.take(cells.indices),
-            profile(cells, log_odds, self.inverse_frequency),
-            self.weights,
-            values,
+        # The labels outside the tables take the first place, with no weight.
+        places, size = self.places.take(cells.indices), len(self.weights)
+        is_kept, places = places >= 0, np.maximum(places, 0)
+        vectors = profile(cells, log_odds, self.inverse_frequency) * is_kept
+        sums = make_csr(vectors, places, cells.indptr, size) @ self.weights.reshape(
+            size, -1
+        )
+        values = (
+            sums.reshape(-1, 2).take(segment_ids(cells.indptr) * size + places, 0).T
+            * is_kept
         )
         logarithms = np.arcsinh(self.gain * values)
         columns |= {
@@ -120,5 +94,27 @@ class Centroids(NamedTuple):
         return candidates
 
 
-def _kept_labels(inverse_frequency: Array) -> Array:
-    return np.sort(np.argsort(inverse_frequency, kind="stable")[:_MAX_LABELS])
+def _sums(part: Part, kept: Array, inverse_frequency: Array) -> tuple[Array, ...]:
+    """Sum up a part's profiles.
+
+    In column l of the first two: over the rows that have the label l, and weighted by
+    the first stage's probability of l. The other two are their sums, plain and squared.
+    """
+    log_odds = part.log_odds
+    profiles = with_data(log_odds, profile(log_odds, log_odds.data, inverse_frequency))
+    probabilities = with_data(log_odds, to_probabilities(log_odds.data))
+    profiles, probabilities, y = (
+        each[:, kept] if len(kept) < each.shape[1] else each
+        for each in (profiles, probabilities, part.y.astype(np.float32))
+    )
+    weighted = profiles.data * spread(part.weight.astype(np.float32), profiles.indptr)
+    columns = with_data(profiles, weighted).T.tocsr()
+    squares = (
+        np.bincount(profiles.indices, each, len(kept))
+        for each in (weighted, weighted * profiles.data)
+    )
+    return (
+        (columns @ y).toarray(),
+        (columns @ probabilities).toarray(),
+        *(s.astype(np.float32) for s in squares),
+    )

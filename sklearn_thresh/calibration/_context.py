@@ -1,6 +1,7 @@
 """Probabilities from a score's context: its row, its label, and similar rows."""
 
 from functools import reduce
+from itertools import chain
 from time import perf_counter
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from .._core.output import stack_rows
 from .._core.params import check_number, make_rng
 from .._core.scores import Scores
 from .._core.sparse import spread, stored_in, with_data
-from .._core.threads import map_threads
+from .._core.threads import map_threads, serial_blas
 from .._core.training import TrainingSet
 from .._core.typing import Array, Seed
 from ..metrics import ratio
@@ -22,11 +23,9 @@ from ._blend import fit_blend
 from ._candidates import Candidates, to_probabilities
 from ._network import Network
 from ._training import BLOCKS, CHUNK_ROWS, Chunk, Model, Trainer
+from ._upgrade import blocks_from_version_2
 
-# One held-out fold is enough if it has many groups, or some and a clear result.
-_MANY_GROUPS, _SOME_GROUPS, _CLEAR_ERROR = 1000, 100, 0.1
-# With more candidates, the networks gain nothing from the rows of that fold.
-_ENOUGH_CANDIDATES = 1_500_000
+_PLAIN_BLOCKS = "first stage", "label statistics"
 
 
 class ContextCalibrator(BaseCalibrator):
@@ -142,61 +141,49 @@ class ContextCalibrator(BaseCalibrator):
         check_number("n_neighbors", self.n_neighbors, low=0, integer=True)
         check_number("verbose", self.verbose, low=0, integer=True, also=[False, True])
         self._remember_input(data)
-        started, everything = perf_counter(), np.arange(data.n_samples)
-        sizes = self._n_candidates(data), int(self.n_neighbors), int(self.n_proposals)
-        trainer = Trainer(data, *sizes, make_rng(self.random_state))
-        folds = trainer.folds(everything, n_folds)
-        is_whole = trainer.is_sampled.all()
+        started = perf_counter()
+        settings = {"n_neighbors": self.n_neighbors, "n_proposals": self.n_proposals}
+        trainer = Trainer(
+            data, self._n_candidates(data), settings, make_rng(self.random_state)
+        )
         self._tell(started, f"learning from {trainer.is_sampled.sum():,} rows")
-
-        # Fit all steps without a fold, and see on that fold how much each one adds. The
-        # second network's own training rows cannot tell: it can learn from the label
-        # statistics what their missing fold holds, which no new row will repeat.
-        n_groups = len(np.unique(trainer.groups[folds[0][1]]))
-        may_stop = n_groups >= _SOME_GROUPS or not is_whole
-        chunks: list[Chunk] = []
-        tested: list[Array] = []
-        for train, test in folds:
-            fit = trainer.fit(train, predicts=may_stop and not tested)
-            tested.append(trainer.sampled(test))
-            chunks += trainer.predict(fit.model, tested[-1])
-            self.blend_, error = _weigh_steps(chunks, trainer.data)
-            self._tell(started, f"held out fold {len(tested)} of {len(folds)}")
-            is_clear = n_groups >= _MANY_GROUPS or error < _CLEAR_ERROR or not is_whole
-            if fit.predicted and is_clear:
-                break
-
-        found = [(rows, self._blended(each)) for rows, each in chunks + fit.predicted]
-        if all_rows and not is_whole:
-            # The rows outside the sample are in the label statistics, so each needs the
-            # tables that leave out its fold.
-            folded = zip((part.rows for part in fit.parts), fit.without, strict=True)
-            for rows, blocks in [(test, fit.model.blocks), *folded]:
-                model, rest = (
-                    Model(blocks, fit.model.learner),
-                    rows[~trainer.is_sampled[rows]],
+        # Small products lose by more threads, and the folds have threads of their own.
+        with serial_blas():
+            trainer.fit_tables(n_folds or 5)
+            self._tell(started, "described each fold by the others")
+            chunks = trainer.hold_out()
+            self.blend_ = _weigh_steps(chunks, trainer.data)
+            self._tell(started, "weighed the steps on held-out rows")
+            if self.blend_["context log-odds"] > 0:
+                blocks, learner = trainer.model()
+            else:
+                # What was not confirmed is neither kept nor computed.
+                del self.blend_["context log-odds"]
+                blocks, learner = (
+                    {name: trainer.blocks[name] for name in _PLAIN_BLOCKS},
+                    None,
                 )
-                found += [
-                    (r, self._blended(c)) for r, c in trainer.predict(model, rest)
-                ]
-
-        if fit.predicted and trainer.n_candidates > _ENOUGH_CANDIDATES:
-            model = trainer.extend(fit, test)
-        else:
-            model = trainer.fit(everything).model
-        self.blocks_ = {name: block._asdict() for name, block in model.blocks.items()}
-        if self.n_neighbors:
+            rest = trainer.predict_rest() if all_rows else ()
+            found = [(rows, self._blended(each)) for rows, each in chain(chunks, rest)]
+        self.blocks_ = {name: block._asdict() for name, block in blocks.items()}
+        if "neighbors" in blocks:
             self.blocks_["neighbors"]["groups"] = None
-        self.learner_ = model.learner._asdict()
+        self.learner_ = learner and learner._asdict()
         self._tell(started, "fitted on all rows")
-
         rows = np.concatenate([rows for rows, _ in found])
-        order = rows.argsort()
+        order, tested = (
+            rows.argsort(),
+            [f[trainer.is_sampled[f]] for f in trainer.folds],
+        )
         return OutOfFold(rows[order], stack_rows([p for _, p in found])[order], tested)
+
+    def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
+        self.blocks_ = blocks_from_version_2(self.blocks_)
 
     def _probabilities(self, scores: Scores) -> sp.csr_array:
         blocks = {name: BLOCKS[name](**state) for name, state in self.blocks_.items()}
-        model = Model(blocks, Network(**self.learner_))
+        model = Model(blocks, self.learner_ and Network(**self.learner_))
         if scores.shape[0] <= CHUNK_ROWS:
             return self._blended(model.predict(scores))
 
@@ -217,10 +204,8 @@ class ContextCalibrator(BaseCalibrator):
             print(f"[ContextCalibrator] {seconds:.1f} s: {message}", flush=True)
 
 
-def _weigh_steps(
-    held_out: list[Chunk], data: TrainingSet
-) -> tuple[dict[str, float], float]:
-    """Return the steps' weights, and the standard error of the last one's."""
+def _weigh_steps(held_out: list[Chunk], data: TrainingSet) -> dict[str, float]:
+    """Return the steps' weights."""
     assert data.groups is not None
     rows = np.concatenate([chunk.rows for chunk in held_out])
     cells = stack_rows([candidates.cells for _, candidates in held_out])

@@ -1,5 +1,6 @@
 """Evidence: what a row's other likely labels say about a label."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from .._core.sparse import (
 from .._core.typing import Array
 from ._candidates import (
     Candidates,
+    Sample,
     below_best,
     products_at,
     to_probabilities,
@@ -27,6 +29,8 @@ from ._candidates import (
 
 # The most labels that one counts as coming with, and the most pairs that it is in.
 _MAX_USUAL, _MAX_PAIRS = 64, 2000
+# Pairs that were seen less often would show which labels a single row has.
+_FEWEST_PAIRS = 2
 
 
 class Cooccurrence(NamedTuple):
@@ -39,7 +43,8 @@ class Cooccurrence(NamedTuple):
     Attributes
     ----------
     counts : csr_array of shape (n_labels, n_labels)
-        Rows that hold both labels, where one is among the other's most usual.
+        Rows that hold both labels, where one is among the other's most usual. Rare
+        labels and pairs are left out.
     table : ndarray of shape (n_labels, 5)
         The label's smoothed count and its prior; the length of its row of counts,
         scaled by inverse frequency; and the sums of P(other | label) squared and plain.
@@ -57,13 +62,27 @@ class Cooccurrence(NamedTuple):
     floors: dict[str, float]
 
     @classmethod
-    def fit(cls, y: sp.csr_array, weight: Array, inverse_frequency: Array) -> Self:
-        """Count the pairs of true labels."""
-        y = y.astype(np.float32)
+    def prepare(cls, sample: Sample) -> Callable[[Sequence[int]], Self]:
+        def fit(chosen: Sequence[int]) -> Self:
+            parts = [sample.parts[i] for i in chosen]
+            y = stack_rows([part.y for part in parts])
+            weight = np.concatenate([part.weight for part in parts])
+            return cls.fit(y, weight, sample.inverse_frequency, sample.is_shown(chosen))
+
+        return fit
+
+    @classmethod
+    def fit(
+        cls, y: sp.csr_array, weight: Array, inverse_frequency: Array, is_shown: Array
+    ) -> Self:
+        """Count the pairs of true labels, among the labels that may be shown."""
+        positives = np.bincount(
+            y.indices, y.data * spread(weight, y.indptr), y.shape[1]
+        )
+        y = keep_entries(y, is_shown[y.indices]).astype(np.float32)
         holders = with_data(
             y, y.data * spread(weight.astype(np.float32), y.indptr)
         ).T.tocsr()
-        positives = row_sums(holders.data, holders.indptr)
         usual = _usual_pairs(holders, y)
         conditional = usual.data / spread(positives + 1.5, usual.indptr)
         scaled = usual.data * inverse_frequency[usual.indices]
@@ -132,9 +151,14 @@ def _usual_pairs(holders: sp.csr_array, y: sp.csr_array) -> sp.csr_array:
     """Count each label's most frequent partners, a few labels at a time."""
     blocks = []
     for labels, _, _ in segment_blocks(holders.indptr, 2**15):
-        counts = holders[labels] @ y
+        own = holders[labels] if labels.stop - labels.start < y.shape[1] else holders
+        counts = n_rows = own @ y
+        if (own.data != 1).any():
+            # Neither a heavy row nor a guess may pass for several rows.
+            n_rows = with_data(own, np.ones_like(own.data)) @ y
         is_other = counts.indices != segment_ids(counts.indptr) + labels.start
-        blocks.append(top_k(keep_entries(counts, is_other), _MAX_USUAL))
+        kept = keep_entries(counts, is_other & (n_rows.data >= _FEWEST_PAIRS))
+        blocks.append(top_k(kept, _MAX_USUAL))
     usual = stack_rows(blocks)
     usual.sort_indices()
     return usual

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit
 
-from .._core.ordering import top_k
+from .._core.ordering import segment_ranks, top_k
 from .._core.output import stack_rows
 from .._core.scorers import split_scorers, union
 from .._core.scores import Scores
@@ -16,10 +16,10 @@ from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._search import Pool, common_curve
 from ..metrics import ratio
-from ._candidates import Candidates, ranks_in_rows
-from ._network import Examples, Network, fit_network
+from ._candidates import Candidates
+from ._network import Examples, Network, fit_linear
 
-_ENOUGH_CANDIDATES, _ENOUGH_TRUE = 400_000, 40_000
+_ENOUGH_CANDIDATES, _ENOUGH_TRUE = 200_000, 10_000
 
 
 class FirstStage(NamedTuple):
@@ -78,8 +78,8 @@ class FirstStage(NamedTuple):
         return self._replace(scales={place: {} for place in useful})
 
     def fit(self, data: TrainingSet, rng: np.random.Generator) -> Self:
-        """Learn the scales, and the network that reads them."""
-        # A few hundred weights are learned as well from some of the rows.
+        """Learn the scales, and the logistic regression that reads them."""
+        # A few dozen weights are learned as well from some of the rows.
         n_rows = _ENOUGH_CANDIDATES // min(self.top_k, data.n_labels) + 1
         n_rows = max(n_rows, _ENOUGH_TRUE * data.n_samples // max(data.y.nnz, 1))
         if data.n_samples > n_rows:
@@ -90,7 +90,7 @@ class FirstStage(NamedTuple):
         examples = Examples.of(
             Candidates(cells, columns), offsets, data, cells.nnz, rng
         )
-        network = fit_network([examples], (16, 8), 1000, rng)
+        network = fit_linear(examples, examples.standardise())
         return stage._replace(network=network._asdict())
 
     def candidates(self, scores: Scores) -> Candidates:
@@ -200,7 +200,7 @@ class ScoreScale(NamedTuple):
         else:
             size = np.log(relative + self.floor)
         size = np.minimum(np.maximum(size, -self.max_size), self.max_size)
-        rank = ranks_in_rows(entries.data, indptr)
+        rank = segment_ranks(entries.data, indptr)
 
         top_size, top_level = row_maxima(size, indptr), row_maxima(level, indptr)
         gap = size - spread(top_size, indptr)

@@ -1,17 +1,21 @@
 """Evidence: how each label's scores have turned out."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit
 
+from .._core.ordering import segment_ranks
 from .._core.sparse import row_sums, spread, stored_in, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._search import Calibration, Histogram
-from ._candidates import Candidates, below_best, ranks_in_rows
+from ._candidates import Candidates, Sample, below_best
 
 # The log-odds at the middle of each bin, from the highest down.
 _BINS = np.linspace(6, -12, 37)
@@ -29,10 +33,12 @@ class LabelSums:
         Seven sums, and five more for each scorer after the first.
     binned : csr_array of shape (n_labels, n_bins)
         The weight of the candidates, and as the imaginary part, that of the true ones.
+    n_rows : int
     """
 
     totals: sp.csr_array
     binned: sp.csr_array
+    n_rows: int
 
     @classmethod
     def of(cls, candidates: Candidates, data: TrainingSet) -> "LabelSums":
@@ -49,7 +55,7 @@ class LabelSums:
             found = hits + guesses
             positives = positives + np.bincount(labels, weight * guesses, data.n_labels)
         terms = [1, found, probabilities, sizes, sizes**2, log_odds * found]
-        for gap in _gaps(columns):
+        for gap in _gaps(columns, further_scorers(columns)):
             variance = probabilities * (1 - probabilities) * is_known
             error = found - probabilities
             terms += [variance, variance * gap, variance * gap**2, error, error * gap]
@@ -63,10 +69,10 @@ class LabelSums:
             (data.n_labels, len(_BINS)),
         )
         binned = with_data(counted, counted.data + 1j * true)
-        return cls(sp.csr_array(np.array([positives, *totals])), binned)
+        return cls(sp.csr_array(np.array([positives, *totals])), binned, data.n_samples)
 
     def __add__(self, other: "LabelSums") -> "LabelSums":
-        return LabelSums(self.totals + other.totals, self.binned + other.binned)
+        return LabelSums(*map(add, vars(self).values(), vars(other).values()))
 
 
 class LabelStatistics(NamedTuple):
@@ -81,14 +87,28 @@ class LabelStatistics(NamedTuple):
     table : ndarray of shape (n_labels, len(names))
     floor : float
         Added to the expected number of other labels before its logarithm.
+    scorers : list of str
+        The columns of the further scorers, in the order that numbers their gaps.
     """
 
     names: list[str]
     table: Array
     floor: float
+    scorers: list[str]
 
     @classmethod
-    def fit(cls, sums: LabelSums, growth: float) -> Self:
+    def prepare(cls, sample: Sample) -> Callable[[Sequence[int]], Self]:
+        sums = [part.sums for part in sample.parts]
+        n_rows = sum(each.n_rows for each in sums)
+
+        def fit(chosen: Sequence[int]) -> Self:
+            total = reduce(add, (sums[i] for i in chosen))
+            return cls.fit(total, n_rows / total.n_rows, sample.settings["scorers"])
+
+        return fit
+
+    @classmethod
+    def fit(cls, sums: LabelSums, growth: float, scorers: list[str]) -> Self:
         """Derive the statistics; `growth` scales a fold's counts to all the rows."""
         totals = sums.totals.toarray()
         positives, scored, found, expected, sizes, squares, when_true = totals[:7]
@@ -123,7 +143,7 @@ class LabelStatistics(NamedTuple):
                 curvature + 15
             )
         table = np.stack([*statistics.values()], axis=1, dtype=np.float32)
-        return cls([*statistics], table, floor=0.02)
+        return cls([*statistics], table, floor=0.02, scorers=scorers)
 
     def describe(self, candidates: Candidates) -> Candidates:
         """Add the statistics, and the first stage's log-odds as they correct them."""
@@ -138,20 +158,24 @@ class LabelStatistics(NamedTuple):
         columns |= {
             "label log-odds": own,
             "size for label": centred / columns["size deviation"],
-            "log label rank": np.log1p(ranks_in_rows(own, indptr)),
+            "log label rank": np.log1p(segment_ranks(own, indptr)),
             "log other labels": np.log(others + self.floor),
             "log-odds below top": below_best(own, indptr),
         }
-        for place, gap in enumerate(_gaps(columns)):
+        for place, gap in enumerate(_gaps(columns, self.scorers)):
             columns[f"gap {place}"] = excess = gap - columns[f"usual gap {place}"]
             columns[f"gap effect {place}"] = excess * columns[f"gap slope {place}"]
         return candidates
 
 
-def _gaps(columns: dict[str, Array]) -> list[Array]:
+def further_scorers(columns: Iterable[str]) -> list[str]:
+    """Name the columns with the plain log-odds of each scorer after the first."""
+    return [name for name in columns if name.startswith("plain log-odds of")]
+
+
+def _gaps(columns: dict[str, Array], scorers: Sequence[str]) -> list[Array]:
     """Return how far each further scorer's log-odds lie above the first one's."""
-    others = (name for name in columns if name.startswith("plain log-odds of"))
-    return [columns[name] - columns["plain log-odds"] for name in others]
+    return [columns[name] - columns["plain log-odds"] for name in scorers]
 
 
 def _label_lines(binned: sp.csr_array) -> tuple[Array, Array]:

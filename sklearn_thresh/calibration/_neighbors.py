@@ -1,5 +1,6 @@
 """Evidence: the labels of the training rows that resemble a row's scores."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -7,6 +8,8 @@ import scipy.sparse as sp
 
 from .._core.clustering import balanced_parts
 from .._core.ordering import top_k
+from .._core.output import stack_rows
+from .._core.scores import Scores
 from .._core.sparse import (
     keep_entries,
     make_csr,
@@ -16,14 +19,24 @@ from .._core.training import TrainingSet
 from .._core.typing import Array
 from ._candidates import (
     Candidates,
-    as_ints,
-    as_parts,
+    Sample,
     products_at,
-    ranks_in_rows,
     to_probabilities,
     top_in_rows,
     unit_rows,
 )
+
+
+def as_ints(values: Any) -> Array:
+    """Return indices as the kernels take them."""
+    return np.ascontiguousarray(values, np.int32)
+
+
+def as_parts(matrix: sp.csr_array) -> tuple[Array, Array, Array]:
+    """Return a matrix as the kernels take it."""
+    data = np.ascontiguousarray(matrix.data, np.float32)
+    return as_ints(matrix.indptr), as_ints(matrix.indices), data
+
 
 _CLUSTER_ROWS, _N_PROBES = 512, 6
 _EACH_LIST = np.eye(2).reshape(2, 1, 2, 1)
@@ -96,6 +109,26 @@ class Neighbors(NamedTuple):
     positions: Array | None = None
 
     @classmethod
+    def prepare(cls, sample: Sample) -> Callable[[Sequence[int]], Self] | None:
+        """One index serves all folds, as a search passes over the row's own group."""
+        settings = sample.settings
+        if not settings["n_neighbors"]:
+            return None
+        rows, log_odds, _, y, weight, groups, _ = map(
+            list, zip(*sample.parts, strict=True)
+        )
+        indexed = TrainingSet(
+            Scores.of_entries(stack_rows(log_odds), signed=True),
+            stack_rows(y),
+            np.concatenate(weight),
+            np.concatenate(groups),
+            positions=settings["positions"][np.concatenate(rows)],
+        )
+        sizes = int(settings["n_neighbors"]), int(settings["n_proposals"])
+        index = cls.fit(indexed, sample.inverse_frequency, *sizes, sample.rng)
+        return lambda _: index
+
+    @classmethod
     def fit(
         cls,
         data: TrainingSet,
@@ -134,7 +167,7 @@ class Neighbors(NamedTuple):
         n_clusters = n_clusters if n_clusters > _N_PROBES else 1
         # A row's strongest labels are enough to place it.
         clusters = balanced_parts(
-            keep_entries(profiles, ranks_in_rows(profiles.data, profiles.indptr) < 16),
+            keep_entries(profiles(profiles.data, profiles.indptr) < 16),
             n_clusters,
             rng,
             max_iter=4,

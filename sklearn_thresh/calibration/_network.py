@@ -7,16 +7,18 @@ framework needs to dispatch one.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import expit
 
 from .._core.sparse import spread, stored_in
-from .._core.threads import serial_blas
 from .._core.truth import Labelled
 from .._core.typing import Array
 from ._candidates import Candidates
 
 _BATCH_SIZE = 512
-_FEW_ENTRIES = 30_000
+# In standard deviations: no input counts for more.
+_LIMIT = 8.0
+_FEW_ENTRIES = 10_000
 # Precisions of the normal priors on the weights, so they matter less as data grows.
 _HIDDEN_PENALTY, _LINEAR_PENALTY = 25.0, 10.0
 
@@ -46,12 +48,25 @@ class Network(NamedTuple):
 
     def correction(self, columns: dict[str, Array]) -> Array:
         """Return what to add to the log-odds of each candidate."""
-        from ._kernels.network import apply_network
-
-        features = np.array([columns[name] for name in self.inputs], np.float32)
-        result = np.empty(features.shape[1], dtype=np.float32)
-        apply_network(features, *self[1:], result)
-        return result
+        inputs = np.array([columns[name] for name in self.inputs], np.float32)
+        inputs -= self.mean[:, None]
+        inputs /= self.deviation[:, None]
+        # BLAS rounds a cell's sums by its place in the batch. Summed in double
+        # precision and rounded to single, they are the same anywhere.
+        inputs = np.minimum(
+            np.maximum(inputs, -self.limit, out=inputs), self.limit, dtype=float
+        )
+        total = self.linear @ inputs + self.bias
+        if len(self.output):
+            for weights, bias in (
+                (self.first, self.first_bias),
+                (self.second, self.second_bias),
+            ):
+                inputs = weights.T @ inputs
+                inputs += bias[:, None]
+                np.maximum(inputs, 0, out=inputs)
+            total += self.output @ inputs
+        return total.astype(np.float32)
 
     def _gradient(
         self, inputs: Array, offsets: Array, truth: Array, weight: Array
@@ -106,72 +121,134 @@ class Examples(NamedTuple):
         offsets = (offsets - np.log(share)).astype(np.float32)
         return cls(names, features.T.copy(), offsets[kept], truth[kept], weight[kept])
 
+    @classmethod
+    def joined(cls, chunks: list["Examples"]) -> "Examples":
+        names, *parts = zip(*chunks, strict=True)
+        return cls(names[0], *map(np.concatenate, parts))
+
+    def take(self, kept: Array) -> "Examples":
+        return Examples(self.names, *(each[kept] for each in self[1:]))
+
+    def standardise(self) -> Network:
+        """Scale the features in place; return a network that does so and corrects nothing."""
+        features, n_inputs = self.features, len(self.names)
+        sample = features[:: len(features) // 20_000 + 1].astype(np.float64)
+        if len(sample) == 0:
+            sample = np.zeros((1, n_inputs))
+        mean, deviation = np.array([sample.mean(0), sample.std(0) + 0.01], np.float32)
+        features -= mean
+        features /= deviation
+        features.clip(-_LIMIT, _LIMIT, out=features)
+        shapes = (n_inputs, 0), 0, (0, 0), 0, 0, n_inputs, 1
+        weights = (np.zeros(shape, dtype=np.float32) for shape in shapes)
+        return Network(self.names, _LIMIT, mean, deviation, *weights)
+
+
+def fit_linear(examples: Examples, blank: Network) -> Network:
+    """Learn the linear term alone from standardised examples, by Newton's method."""
+    _, features, offsets, truth, weight = examples
+    inputs = np.column_stack([features, np.ones(len(truth), dtype=np.float32)])
+    # The bias is all but free, so that the probabilities keep the rate of true labels.
+    penalties = np.append(np.full(features.shape[1], _LINEAR_PENALTY), 0.01)
+    flat = np.zeros(len(penalties))
+    for _ in range(15):
+        probabilities = expit(offsets + inputs @ flat.astype(np.float32))
+        curvature = (inputs.T * (weight * probabilities * (1 - probabilities))) @ inputs
+        slopes = (weight * (truth - probabilities)) @ inputs - penalties * flat
+        step = np.linalg.solve(curvature + np.diag(penalties), slopes)
+        # Far from the optimum a full step overshoots.
+        flat += step / max(np.abs(step).max(), 1)
+        if np.abs(step).max() < 0.02:
+            break
+    return blank._replace(
+        linear=flat[:-1].astype(np.float32), bias=flat[-1:].astype(np.float32)
+    )
+
+
+def with_hidden_layers(
+    linear: Network, widths: tuple[int, int], rng: np.random.Generator
+) -> Network:
+    """Add random hidden layers, which correct nothing yet."""
+    n_inputs, (n_first, n_second) = len(linear.inputs), widths
+    layers = {
+        "first": rng.normal(0, n_inputs**-0.5, (n_inputs, n_first)),
+        "first_bias": np.zeros(n_first),
+        "second": rng.normal(0, n_first**-0.5, (n_first, n_second)),
+        "second_bias": np.zeros(n_second),
+        "output": np.zeros(n_second),
+    }
+    return linear._replace(**{k: v.astype(np.float32) for k, v in layers.items()})  # type: ignore[arg-type]
+
+
+def averaged(networks: list[Network]) -> Network:
+    """Return one wider network that gives the mean of some with the same inputs."""
+    first, first_bias, second, second_bias, output, linear, bias = zip(
+        *(each[4:] for each in networks), strict=True
+    )
+    return networks[0]._replace(
+        first=np.hstack(first),
+        first_bias=np.concatenate(first_bias),
+        second=block_diag(*second),
+        second_bias=np.concatenate(second_bias),
+        output=np.concatenate(output) / len(networks),
+        linear=np.mean(linear, axis=0),
+        bias=np.mean(bias, axis=0),
+    )
+
 
 def fit_network(
-    chunks: list[Examples],
-    widths: tuple[int, int],
+    examples: Examples,
+    start: Network,
+    n_epochs: int,
     max_steps: int,
     rng: np.random.Generator,
 ) -> Network:
-    """Learn on the log loss, by Adam (Kingma and Ba, 2015)."""
-    names, *parts = zip(*chunks, strict=True)
-    features, offsets, truth, weight = map(np.concatenate, parts)
-    network, flat, penalties = _initial_network(names[0], features, widths, rng)
+    """Learn from standardised examples on the log loss, by Adam (Kingma and Ba, 2015)."""
+    _, inputs, offsets, truth, weight = examples
     n_entries = len(truth)
     if n_entries == 0:
-        return network
-    # In place, as this is the largest array of a fit.
-    features -= network.mean
-    features /= network.deviation
-    inputs = features.clip(-network.limit, network.limit, out=features)
+        return start
+    # The network's arrays are views of one, which a step updates whole.
+    flat, sizes = (
+        np.concatenate([each.ravel() for each in start[4:]]),
+        [each.size for each in start[4:]],
+    )
+    parts = np.split(flat, np.cumsum(sizes)[:-1])
+    network = Network(
+        *start[:4], *(p.reshape(v.shape) for p, v in zip(parts, start[4:], strict=True))
+    )
+    by_layer = [
+        _HIDDEN_PENALTY,
+        0,
+        _HIDDEN_PENALTY,
+        0,
+        _HIDDEN_PENALTY,
+        _LINEAR_PENALTY,
+        0,
+    ]
+    penalties = np.repeat(np.array(by_layer, np.float32), sizes) / n_entries
     size = min(_BATCH_SIZE, n_entries)
     weight = (weight / size).astype(np.float32)
-    penalties /= n_entries
-    n_steps = min(max_steps, 40 * n_entries // size + 20)
+    n_steps = min(max_steps, n_epochs * n_entries // size)
     mean, square = np.zeros((2, len(flat)), dtype=np.float32)
     waiting = np.empty(0, dtype=np.intp)
-    with serial_blas():
-        for step in range(1, n_steps + 1):
-            if len(waiting) < size:
-                waiting = rng.permutation(n_entries)
-            rows, waiting = waiting[:size], waiting[size:]
-            gradient = network._gradient(
-                inputs.take(rows, axis=0), offsets[rows], truth[rows], weight[rows]
-            )
-            gradient += penalties * flat
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            rate = 0.007 * min(1, 2.01 - 2 * step / n_steps)
-            rate *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            flat -= rate * mean / (np.sqrt(square) + 1e-6)
-            if step % 20 == 0:
-                # Unused weights decay into subnormal numbers, which are very slow.
-                for array, tiny in (flat, 1e-8), (mean, 1e-15), (square, 1e-25):
-                    array[np.abs(array) < tiny] = 0
+    for step in range(1, n_steps + 1):
+        if len(waiting) < size:
+            waiting = rng.permutation(n_entries)
+        rows, waiting = waiting[:size], waiting[size:]
+        gradient = network._gradient(
+            inputs.take(rows, axis=0), offsets[rows], truth[rows], weight[rows]
+        )
+        gradient += penalties * flat
+        mean += 0.1 * (gradient - mean)
+        square += 0.01 * (gradient * gradient - square)
+        # The rate falls to nothing over the second half. Then Adam's correction of
+        # bias.
+        rate = 0.007 * min(1, 2.01 - 2 * step / n_steps)
+        rate *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+        flat -= rate * mean / (np.sqrt(square) + 1e-6)
+        if step % 20 == 0:
+            # Unused weights decay into subnormal numbers, which are very slow.
+            for array, tiny in (flat, 1e-8), (mean, 1e-15), (square, 1e-25):
+                array[np.abs(array) < tiny] = 0
     return Network(*network[:2], *map(np.copy, network[2:]))
-
-
-def _initial_network(
-    names: list[str], features: Array, widths: tuple[int, int], rng: np.random.Generator
-) -> tuple[Network, Array, Array]:
-    """Return a network that corrects nothing, its weights as one array, penalties."""
-    n_inputs, (n_first, n_second) = features.shape[1], widths
-    layers = [
-        (rng.normal(0, n_inputs**-0.5, (n_inputs, n_first)), _HIDDEN_PENALTY),
-        (np.zeros(n_first), 0),
-        (rng.normal(0, n_first**-0.5, (n_first, n_second)), _HIDDEN_PENALTY),
-        (np.zeros(n_second), 0),
-        (np.zeros(n_second), _HIDDEN_PENALTY),
-        (np.zeros(n_inputs), _LINEAR_PENALTY),
-        (np.zeros(1), 0),
-    ]
-    flat = np.concatenate([values.ravel() for values, _ in layers], dtype=np.float32)
-    sizes = [values.size for values, _ in layers]
-    penalties = np.repeat(np.array([each for _, each in layers], np.float32), sizes)
-    parts = np.split(flat, np.cumsum(sizes)[:-1])
-    views = (p.reshape(v.shape) for p, (v, _) in zip(parts, layers, strict=True))
-    sample = features[:: len(features) // 50_000 + 1].astype(np.float64)
-    if len(sample) == 0:
-        sample = np.zeros((1, n_inputs))
-    mean, deviation = np.array([sample.mean(0), sample.std(0) + 0.01], np.float32)
-    return Network(names, 8.0, mean, deviation, *views), flat, penalties

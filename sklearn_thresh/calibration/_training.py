@@ -3,7 +3,7 @@
 Rows are handled by index and in chunks, so the training set is never copied whole.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from operator import add
@@ -20,23 +20,43 @@ from .._core.sparse import with_data
 from .._core.threads import map_threads
 from .._core.training import TrainingSet
 from .._core.typing import Array
-from ..model_selection import Fold, make_folds, with_inferred_groups
-from ._candidates import Candidates, expected_labels, to_probabilities
-from ._centroids import Centroids, CentroidSums
+from ..model_selection import plain_folds, with_inferred_groups
+from ._candidates import (
+    Candidates,
+    Part,
+    Sample,
+    expected_labels,
+    to_probabilities,
+)
+from ._centroids import Centroids
 from ._cooccurrence import Cooccurrence
 from ._first_stage import FirstStage
-from ._label_statistics import LabelStatistics, LabelSums
+from ._label_statistics import LabelStatistics, LabelSums, further_scorers
 from ._neighbors import Neighbors
-from ._network import Examples, Network, fit_network
+from ._network import (
+    Examples,
+    Network,
+    averaged,
+    fit_network,
+    with_hidden_layers,
+)
+from ._whole_row import WholeRow
 
-# The names under which blocks are stored. They must never change.
+# The names under which blocks are stored, in the order in which they run. The names
+# must never change.
 BLOCKS: dict[str, Any] = {
     "first stage": FirstStage,
     "neighbors": Neighbors,
     "label statistics": LabelStatistics,
     "co-occurrence": Cooccurrence,
     "centroids": Centroids,
+    "whole row": WholeRow,
 }
+import os
+
+from .._core.sparse import spread
+
+E = lambda k, d: type(d)(os.environ.get(k, d))
 # Rows are described this many at a time, so that their columns stay small.
 CHUNK_ROWS = 256
 # All but the label statistics learn from a sample that is at most this large.
@@ -44,10 +64,10 @@ _MAX_ROWS, _MAX_CANDIDATES = 50_000, 4_000_000
 
 
 class Model(NamedTuple):
-    """Blocks of evidence, in the order in which they run, and the second network."""
+    """Blocks of evidence, in the order in which they run, and any second network."""
 
     blocks: dict[str, Any]
-    learner: Network
+    learner: Network | None
 
     def predict(self, scores: Scores) -> Candidates:
         """Return the candidates, with each step's log-odds as their columns."""
@@ -62,198 +82,164 @@ class Chunk(NamedTuple):
     candidates: Candidates
 
 
-class _Part(NamedTuple):
-    """A fold after the first stage: its sampled rows in chunks, and sums over all."""
-
-    rows: Array
-    chunks: list[Chunk]
-    sums: LabelSums
-
-
-class Fit(NamedTuple):
-    """A model of some rows, and what can be reused of its training.
-
-    Attributes
-    ----------
-    model : Model
-    parts : list
-        The inner folds.
-    without : list of dict
-        For each of them, the blocks that were fitted on the others.
-    predicted : list of Chunk
-        On request, out-of-fold log-odds for the sampled rows.
-    """
-
-    model: Model
-    parts: list[_Part]
-    without: list[dict[str, Any]]
-    predicted: list[Chunk]
-
-
 class Trainer:
-    """Fits models on parts of one training set."""
+    """Fits a model by cross-fitting, as scikit-learn's `TargetEncoder` does.
+
+    The second network must learn from evidence that has not seen a row's own labels. So
+    the neighbours leave out its group, and the tables its fold.
+    """
 
     def __init__(
         self,
         data: TrainingSet,
         top_k: int,
-        n_neighbors: int,
-        n_proposals: int,
+        settings: dict[str, Any],
         rng: np.random.Generator,
     ) -> None:
-        self.n_neighbors, self.n_proposals, self.rng = n_neighbors, n_proposals, rng
-        signed = find_signed(data.scores, data.n_labels)
+        self.rng, signed = rng, find_signed(data.scores, data.n_labels)
         data, rows = with_inferred_groups(data), np.arange(data.n_samples)
         # One group alone is still best split, as rows.
         has_groups = data.groups is not None and np.ptp(data.groups) > 0
-        self.data = replace(data, groups=data.groups if has_groups else rows)
-        self.data = self.data.with_unit_weights()
-        self.groups: Any = self.data.groups
-        self.weight: Any = self.data.weight
-
+        self.groups: Any = data.groups if has_groups else rows
+        self.data = replace(data, groups=self.groups).with_unit_weights()
+        self.settings = settings | {
+            "positions": rows if data.positions is None else data.positions
+        }
         matrix: Any = data.scores.matrix
-        most = top_k * len(signed)
         n_stored = matrix.nnz if sp.issparse(matrix) else np.count_nonzero(matrix)
-        per_row = min(min(n_stored / len(rows), most) + n_proposals, data.n_labels)
+        per_row = min(n_stored / len(rows), top_k * len(signed), data.n_labels)
         size = min(_MAX_ROWS, max(int(_MAX_CANDIDATES / max(per_row, 1)), 100))
         self.is_sampled = rng.permutation(rows) < size
-        self.n_candidates = int(per_row * min(size, len(rows)))
-        self.first = FirstStage.plan(self.data.take(self.sampled(rows)), top_k, signed)
+        self.first = FirstStage.plan(self.data.take(self.is_sampled), top_k, signed)
         # Small arrays are done with before the GIL could be let go.
-        self.map = partial(map_threads, is_worthwhile=self.n_candidates > 100_000)
-
-    def sampled(self, rows: Array) -> Array:
-        """Return those of the rows that the networks and the neighbours learn from."""
-        return rows[self.is_sampled[rows]]
-
-    def folds(self, rows: Array, n_folds: int | None = None) -> list[Fold]:
-        """Split rows by group, or else singly; a lone row serves as both sides."""
-        n_folds = n_folds or (5 if len(rows) >= 100 else 3)
-        # No stratification: it deals each label's true rows evenly, so their number in
-        # the other folds would give away how many a held-out fold has.
-        y, seed = sp.csr_array((len(rows), 1)), int(self.rng.integers(2**31))
-        folds = make_folds(n_folds, y, self.groups[rows], seed)
-        folds = folds or make_folds(n_folds, y, None, seed)
-        for _, test in folds:
-            # However small a fold is, it must have a row to describe.
-            self.is_sampled[rows[test[0]]] = True
-        return [(rows[a], rows[b]) for a, b in folds] or [(rows, rows)]
-
-    def fit(self, rows: Array, *, predicts: bool = False) -> Fit:
-        """Fit the first stage, then the tables, then the second network."""
-        folds = self.folds(rows)
-        sample = self.data.take(self.sampled(rows))
-        first = self.first.fit(sample, self.rng)
-        parts = [self._start(first, test) for _, test in folds]
-
-        # The second network must learn from evidence that has not seen a row's own
-        # labels. So the neighbours leave out its group, and the tables its fold.
-        fit_blocks, everyone = self._blocks_of(first, parts), range(len(parts))
-        others = [[j for j in everyone if j != i] or [i] for i in everyone]
-        blocks, *without = self.map(fit_blocks, [everyone, *others])
-        chunks = [(i, chunk) for i in everyone for chunk in parts[i].chunks]
-        n_candidates = sum(chunk.candidates.cells.nnz for _, chunk in chunks)
-
-        def describe(task: tuple) -> tuple[int, Examples, Chunk | None]:
-            (fold, (part, start)), rng = task
-            found = _describe(without[fold], start, self.groups[part])
-            truth = self.data.truth_at(part)
-            offsets = found.columns["label log-odds"]
-            examples = Examples.of(found, offsets, truth, n_candidates, rng)
-            return fold % 2, examples, Chunk(part, found) if predicts else None
-
-        described = self.map(
-            describe, zip(chunks, self.rng.spawn(len(chunks)), strict=True)
+        self.map = partial(
+            map_threads, is_worthwhile=per_row * min(size, len(rows)) > 50_000
         )
-        whole, halves = self.rng.spawn(2)
-        jobs: list[Callable] = [
-            partial(
-                fit_network, [each for _, each, _ in described], (64, 32), 4000, whole
-            ),
-            partial(_predict_halves, described if predicts else [], halves),
+
+    def fit_tables(self, n_folds: int) -> None:
+        """Fit the first stage and the blocks, and describe the sampled rows out of fold."""
+        seed = int(self.rng.integers(2**31))
+        self.folds = plain_folds(n_folds, self.groups, seed)
+        for rows in self.folds:
+            # However small a fold is, it must have a row to describe.
+            self.is_sampled[rows[0]] = True
+        self.first = self.first.fit(self.data.take(self.is_sampled), self.rng)
+        parts, chunks = zip(*map(self._start, self.folds), strict=True)
+        sample = self._sample(
+            list(parts), further_scorers(chunks[0][0].candidates.columns)
+        )
+        fits = {name: block.prepare(sample) for name, block in list(BLOCKS.items())[1:]}
+
+        def fit_blocks(left_out: int | None) -> dict[str, Any]:
+            chosen = [i for i in range(len(parts)) if i != left_out] or [0]
+            return {"first stage": self.first} | {
+                name: fit(chosen) for name, fit in fits.items() if fit
+            }
+
+        def describe(task: tuple[int, Chunk]) -> tuple[int, Chunk]:
+            fold, (rows, start) = task
+            return fold, Chunk(
+                rows, _describe(self.without[fold], start, self.groups[rows])
+            )
+
+        self.blocks, *self.without = self.map(fit_blocks, [None, *range(len(parts))])
+        self.described = self.map(
+            describe, [(i, c) for i, own in enumerate(chunks) for c in own]
+        )
+
+    def hold_out(self) -> list[Chunk]:
+        """Return each step's log-odds, from a network of the other half of the folds."""
+        n_candidates = sum(chunk.candidates.cells.nnz for _, chunk in self.described)
+        chunks = [
+            Examples.of(
+                found,
+                found.columns["label log-odds"],
+                self.data.truth_at(rows),
+                n_candidates,
+                self.rng,
+            )
+            for _, (rows, found) in self.described
         ]
-        learner, predicted = self.map(lambda job: job(), jobs)
-        return Fit(Model(blocks, learner), parts, without, predicted)
+        sides = np.repeat(
+            [fold % 2 for fold, _ in self.described], [len(c.truth) for c in chunks]
+        )
+        self.examples = Examples.joined(chunks)
+        blank = self.examples.standardise()
 
-    def extend(self, fit: Fit, rows: Array) -> Model:
-        """Return a model with the same networks, and with more rows in its tables."""
-        first = fit.model.blocks["first stage"]
-        parts = [*fit.parts, self._start(first, rows)]
-        blocks = self._blocks_of(first, parts)(range(len(parts)))
-        return Model(blocks, fit.model.learner)
+        def fit_half(task: tuple[int, np.random.Generator]) -> Network:
+            side, rng = task
+            others = self.examples.take(sides != side)
+            start = with_hidden_layers(blank, (32, 16), rng)
+            return fit_network(others, start, E("E1", 20), E("S1", 500), rng)
 
-    def predict(self, model: Model, rows: Array) -> Iterator[Chunk]:
-        """Yield each step's log-odds, for rows that the model's tables do not hold."""
+        self.halves = self.map(fit_half, enumerate(self.rng.spawn(2)))
 
-        def run(part: Array) -> Chunk:
-            return Chunk(part, model.predict(self.data.scores.take(part)))
+        def weighed(task: tuple[int, Chunk]) -> Chunk:
+            fold, (rows, found) = task
+            return Chunk(rows, weigh(self.halves[fold % 2], found))
 
-        for block in _split(rows, 32):
-            yield from self.map(run, _split(block))
+        return self.map(weighed, self.described)
 
-    def _start(self, first: FirstStage, rows: Array) -> _Part:
+    def model(self) -> Model:
+        """Return the tables of all rows, and a network that goes on from both halves'."""
+        learner = fit_network(
+            self.examples, averaged(self.halves), E("E2", 15), E("S2", 2500), self.rng
+        )
+        return Model(self.blocks, learner)
+
+    def predict_rest(self) -> Iterator[Chunk]:
+        """Yield each step's log-odds for the rows outside the sample.
+
+        They are in the label statistics, so each needs the tables without its fold.
+        """
+        for fold, rows in enumerate(self.folds):
+            model = Model(self.without[fold], self.halves[fold % 2])
+            for block in _split(rows[~self.is_sampled[rows]], 32):
+                pieces = _split(block)
+                found = self.map(model.predict, map(self.data.scores.take, pieces))
+                yield from map(Chunk, pieces, found)
+
+    def _start(self, rows: Array) -> tuple[Part, list[Chunk]]:
         def run(part: Array) -> tuple[Chunk | None, LabelSums]:
             taken = self.data.take(part)
-            candidates = first.candidates(taken.scores)
+            candidates = self.first.candidates(taken.scores)
             # Rows outside the sample only stream through the sums.
             chunk = Chunk(part, candidates) if self.is_sampled[part[0]] else None
             return chunk, LabelSums.of(candidates, taken)
 
-        pieces = _split(self.sampled(rows)) + _split(rows[~self.is_sampled[rows]], 16)
-        chunks, sums = zip(*self.map(run, pieces), strict=True)
-        return _Part(rows, [chunk for chunk in chunks if chunk], reduce(add, sums))
-
-    def _blocks_of(self, first: FirstStage, parts: list[_Part]) -> Callable:
-        """Return a function that fits the blocks, with some parts in their tables."""
-        weight = self.weight
-        rows = [np.concatenate([c.rows for c in part.chunks]) for part in parts]
-        log_odds = [
-            stack_rows(
-                [with_data(c.cells, c.columns["shared log-odds"]) for _, c in p.chunks]
-            )
-            for p in parts
-        ]
-        ys = [
-            expected_labels(self.data.truth_at(own), each)
-            for own, each in zip(rows, log_odds, strict=True)
-        ]
-        sample, scores = np.concatenate(rows), stack_rows(log_odds)
-        # By expected counts, as the true ones would tell a row of its own rare label.
-        expected = weight[sample] @ with_data(scores, to_probabilities(scores.data))
-        inverse_frequency = np.log1p(len(sample) / (1 + expected)).astype(np.float32)
-
-        shared: dict[str, Any] = {"first stage": first}
-        if self.n_neighbors:
-            known = stack_rows(ys), weight[sample], self.groups[sample]
-            places = self.data.positions
-            places = sample if places is None else places[sample]
-            indexed = TrainingSet(
-                Scores.of_entries(scores, signed=True), *known, positions=places
-            )
-            shared["neighbors"] = Neighbors.fit(
-                indexed, inverse_frequency, self.n_neighbors, self.n_proposals, self.rng
-            )
-        centroid_sums = self.map(
-            lambda i: CentroidSums.of(
-                log_odds[i], ys[i], weight[rows[i]], inverse_frequency
-            ),
-            range(len(parts)),
+        sampled = rows[self.is_sampled[rows]]
+        pieces = _split(sampled) + _split(rows[~self.is_sampled[rows]], 16)
+        found, sums = zip(*self.map(run, pieces), strict=True)
+        chunks = [chunk for chunk in found if chunk]
+        log_odds = stack_rows(
+            [with_data(c.cells, c.columns["shared log-odds"]) for _, c in chunks]
         )
+        truth, groups = self.data.truth_at(sampled), self.groups[sampled]
+        n_labels, holders = self.data.n_labels, spread(groups, truth.y.indptr)
+        pairs = np.unique(holders.astype(np.int64) * n_labels + truth.y.indices)
+        part = Part(
+            sampled,
+            log_odds,
+            np.concatenate([c.columns["level"] for _, c in chunks]),
+            expected_labels(truth, log_odds),
+            np.asarray(truth.weight),
+            groups,
+            np.bincount(pairs % n_labels, minlength=n_labels),
+            reduce(add, sums),
+        )
+        return part, chunks
 
-        def fit_blocks(chosen: list[int]) -> dict[str, Any]:
-            used = np.concatenate([rows[i] for i in chosen])
-            growth = self.data.n_samples / sum(len(parts[i].rows) for i in chosen)
-            of_labels = reduce(add, (parts[i].sums for i in chosen))
-            of_centroids = reduce(add, (centroid_sums[i] for i in chosen))
-            return shared | {
-                "label statistics": LabelStatistics.fit(of_labels, growth),
-                "co-occurrence": Cooccurrence.fit(
-                    stack_rows([ys[i] for i in chosen]), weight[used], inverse_frequency
-                ),
-                "centroids": Centroids.fit(of_centroids, inverse_frequency),
-            }
-
-        return fit_blocks
+    def _sample(self, parts: list[Part], scorers: list[str]) -> Sample:
+        # By expected counts, as the true ones would tell a row of its own rare label.
+        expected = sum(
+            p.weight @ with_data(p.log_odds, to_probabilities(p.log_odds.data))
+            for p in parts
+        )
+        inverse_frequency = np.log1p(self.is_sampled.sum() / (1 + expected)).astype(
+            np.float32
+        )
+        settings = self.settings | {"scorers": scorers}
+        return Sample(parts, inverse_frequency, settings, self.rng)
 
 
 def _describe(
@@ -266,25 +252,17 @@ def _describe(
     return candidates
 
 
-def weigh(learner: Network, candidates: Candidates) -> Candidates:
+def weigh(learner: Network | None, candidates: Candidates) -> Candidates:
     """Replace the evidence by each step's log-odds, from the simplest."""
     columns = candidates.columns
     steps = {name: column for name, column in columns.items() if "plain" in name}
     steps["shared log-odds"] = columns["shared log-odds"]
     steps["label log-odds"] = columns["label log-odds"]
-    steps["context log-odds"] = columns["label log-odds"] + learner.correction(columns)
+    if learner is not None:
+        steps["context log-odds"] = steps["label log-odds"] + learner.correction(
+            columns
+        )
     return Candidates(candidates.cells, steps)
-
-
-def _predict_halves(described: list, rng: np.random.Generator) -> list[Chunk]:
-    """Predict each half of the training rows by a small network of the other half."""
-    found = []
-    for half in sorted({half for half, *_ in described}):
-        others = [examples for each, examples, _ in described if each != half]
-        learner = fit_network(others, (32, 16), 1000, rng)
-        own = (chunk for each, _, chunk in described if each == half)
-        found += [Chunk(rows, weigh(learner, candidates)) for rows, candidates in own]
-    return found
 
 
 def _split(rows: Array, n_chunks: int = 1) -> list[Array]:

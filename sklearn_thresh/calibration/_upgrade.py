@@ -1,14 +1,12 @@
-"""The context model of format version 1, as blocks and named columns.
+"""The context models of earlier format versions, as today's blocks and named columns.
 
-That format had the columns by position and the constants in the code. They are written
+Version 1 had the columns by position and the constants in the code. They are written
 out here, and must never change.
 """
 
 from typing import Any
 
 import numpy as np
-
-from ._context import ContextCalibrator
 
 _OF_SCORE = [
     "level",
@@ -71,10 +69,21 @@ _ALL_COLUMNS = [
 ]
 
 
-def calibrator_from_version_1(model: dict[str, Any], cut: Any) -> ContextCalibrator:
-    """Return a calibrator with the probabilities of a `cut` that held this `model`."""
-    names = "top_k", "n_proposals", "n_neighbors", "random_state"
-    calibrator = ContextCalibrator(**{name: getattr(cut, name) for name in names})
+def blocks_from_version_2(blocks: dict[str, Any]) -> dict[str, Any]:
+    """Store the scorers' order, and lay the centroids out by the scored label."""
+    _, *further = blocks["first stage"]["scales"]
+    scorers = [f"plain log-odds of scorer {place}" for place in further]
+    blocks = blocks | {
+        "label statistics": blocks["label statistics"] | {"scorers": scorers}
+    }
+    if state := blocks.get("centroids"):
+        weights = np.ascontiguousarray(state["weights"].swapaxes(0, 1))
+        blocks["centroids"] = state | {"weights": weights}
+    return blocks
+
+
+def fill_from_version_1(calibrator: Any, model: dict[str, Any], cut: Any) -> Any:
+    """Give a new calibrator the probabilities of a `cut` that held this `model`."""
     for name in "classes_", "signed_", "n_features_in_", "feature_names_in_":
         if hasattr(cut, name):
             setattr(calibrator, name, getattr(cut, name))
@@ -91,7 +100,7 @@ def calibrator_from_version_1(model: dict[str, Any], cut: Any) -> ContextCalibra
         :, np.arange(2 * n_rows).reshape(2, -1).T.ravel()
     ]
     index.sort_indices()
-    calibrator.blocks_ = {
+    blocks = {
         "first stage": {
             "top_k": model["n_scores"],
             "signed": (scale["signed"],),
@@ -134,6 +143,7 @@ def calibrator_from_version_1(model: dict[str, Any], cut: Any) -> ContextCalibra
             },
         },
     }
+    calibrator.blocks_ = blocks_from_version_2(blocks)
     calibrator.learner_ = model["judge"] | {"inputs": [*_ALL_COLUMNS], "limit": 8.0}
     calibrator.blend_ = {"context log-odds": 1.0}
     return calibrator

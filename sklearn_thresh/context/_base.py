@@ -9,7 +9,7 @@ from .._core.training import TrainingSet
 from .._core.typing import Array, Seed
 from .._description import Description, describe, with_certified_labels
 from ..base import BaseThresholder
-from ..calibration import ContextCalibrator, calibrator_from_version_1
+from ..calibration import ContextCalibrator, fill_from_version_1
 from ..cuts import BayesCut
 from ..metrics import Metric, Objective, needs_certificate, split_certified
 
@@ -67,6 +67,10 @@ class BaseContextCut(BaseThresholder):
     def _honours_confidence(self) -> bool:
         return True
 
+    @property
+    def _splits_rows(self) -> bool:
+        return True
+
     def _will_offer(self, method: str) -> bool:
         return method == "predict_proba"
 
@@ -91,9 +95,7 @@ class BaseContextCut(BaseThresholder):
     def _new_stages(
         self, data: TrainingSet, objective: Objective
     ) -> tuple[ContextCalibrator, BayesCut]:
-        names = "top_k", "n_proposals", "n_neighbors", "verbose", "random_state"
-        calibrator = ContextCalibrator(**{name: getattr(self, name) for name in names})
-        needed = self.min_labels
+        calibrator, needed = self._new_calibrator(), self.min_labels
         if self.top_k == "auto" and any(
             t._rate == "recall" for _, t in objective._targets()
         ):
@@ -101,6 +103,10 @@ class BaseContextCut(BaseThresholder):
         if calibrator._n_candidates(data) < needed:
             calibrator.set_params(top_k=needed)
         return calibrator, self._new_decision()
+
+    def _new_calibrator(self) -> ContextCalibrator:
+        names = "top_k", "n_proposals", "n_neighbors", "verbose", "random_state"
+        return ContextCalibrator(**{name: getattr(self, name) for name in names})
 
     def _new_decision(self) -> BayesCut:
         return BayesCut(**{name: getattr(self, name) for name in _DECISION_PARAMS})
@@ -121,7 +127,9 @@ class BaseContextCut(BaseThresholder):
         state: dict[str, Any] = vars(self)
         if version < 2:
             self.n_neighbors = 64
-            self.calibrator_ = calibrator_from_version_1(state.pop("model_"), self)
+            self.calibrator_ = fill_from_version_1(
+                self._new_calibrator(), state.pop("model_"), self
+            )
         # The decision's attributes were this estimator's own.
         self.decision_ = self._new_decision()
         moved = {"thresholds_", "background_", "empty_odds_"} & set(state)

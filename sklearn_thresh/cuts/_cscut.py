@@ -10,7 +10,13 @@ from .._core.params import check_by_label, check_number, is_option
 from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._search import best_label_thresholds
-from ..metrics import Metric, Objective, Part, PerLabel, needs_certificate
+from ..metrics import (
+    Metric,
+    Objective,
+    Part,
+    PerLabel,
+    needs_certificate,
+)
 from ._base import BaseCut
 from ._shrinkage import can_shrink, shrunk_thresholds, without_refuted_labels
 
@@ -101,6 +107,12 @@ class CSCut(BaseCut):
         # Each part of a PerLabel is asked again.
         return isinstance(self.thresholds, str) or isinstance(self.metric, PerLabel)
 
+    @property
+    def _splits_rows(self) -> bool:
+        return is_option(self.shrinkage, ["auto"]) and not needs_certificate(
+            self.metric
+        )
+
     def _needs_truth(self, labels: Array) -> bool:
         return bool(np.isnan(self._pinned(labels)).any())
 
@@ -134,7 +146,7 @@ class CSCut(BaseCut):
             self.thresholds_, self.shrinkage_ = shrunk_thresholds(
                 data, objective, shrinkage, limits, pinned
             )
-        if is_free.any() and objective._is_smooth and not objective._targets():
+        if is_free.any() and not objective._targets():
             self.thresholds_ = without_refuted_labels(data, self.thresholds_)
         self.thresholds_ = np.where(is_free, self.thresholds_, pinned)
 
@@ -146,4 +158,4 @@ class CSCut(BaseCut):
             super()._cut_for(part).set_params(thresholds=given or "auto", scaling=None)
         )
         # Only the labels that can take a fixed shrinkage get it.
-        return cut if part.objective._is_smooth else cut.set_params(shrinkage="auto")
+        return cut if can_shrink(part.objective) else cut.set_params(shrinkage="auto")

@@ -153,7 +153,7 @@ def review_queue(
         len(model.labels),
         model.objective,
     )
-    if objective._is_opaque or objective._by_row or not objective._is_smooth:
+    if objective._by_row or not objective._is_smooth:
         objective = FBeta(average="micro")
     selection, (listed, background) = model.select(scores), model.estimate(scores)
     cells = union([listed, selection])

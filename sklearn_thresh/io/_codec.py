@@ -171,8 +171,9 @@ class Encoder:
             {
                 name: self.encode(value, f"{place}.{name}", needed=name.endswith("_"))
                 for name, value in attributes.items()
-                # Requests for metadata matter only to the search that made them.
-                if name != "_metadata_request"
+                # Requests for metadata matter only to the search that made them, and
+                # groups tell of the training rows.
+                if name not in ("_metadata_request", "groups_")
             }
             for attributes in (params, state)
         )

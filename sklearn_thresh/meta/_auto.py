@@ -48,7 +48,6 @@ from ..model_selection import (
     select,
     split_stages,
     takes_several_scorers,
-    with_inferred_groups,
 )
 from ._voting import draw_seed, inherit, wrapper_folds
 
@@ -174,7 +173,6 @@ class AutoThresholder(BaseThresholder):
         metric, seed, misses = self.metric, draw_seed(self), []
         if isinstance(self.cv, Integral):
             check_number("cv", self.cv, low=2, integer=True)
-            data = with_inferred_groups(data)
         if parts := split_certified(objective):
             # The other labels should neither give up rows nor follow this choice.
             certified, objective, self.is_certified_ = parts

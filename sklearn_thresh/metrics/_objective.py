@@ -128,8 +128,8 @@ class Objective(Stored, BaseEstimator):
 
         One that has, such as a user's own constraint, must be searched for exactly.
         """
-        if type(self)._value is not Objective._value:
-            return True
+        if self._is_opaque or type(self)._value is not Objective._value:
+            return not self._is_opaque
         # Steps this fine change a smooth function's slope by a few percent at most.
         tp, fp = np.meshgrid(np.linspace(100, 999, 150), np.geomspace(1, 8990, 150))
         values = self._value(Counts(tp, tp + fp, 1000, 10_000))

@@ -8,7 +8,7 @@ from ._contest import (
     untuned_cut,
     untuned_threshold,
 )
-from ._folds import Fold, holdout_split, make_folds, map_folds
+from ._folds import Fold, holdout_split, make_folds, map_folds, plain_folds
 from ._members import (
     Trial,
     check_member,
@@ -20,7 +20,7 @@ from ._members import (
     select,
     takes_several_scorers,
 )
-from ._related import with_inferred_groups
+from ._related import group_rows, with_inferred_groups
 from ._split import MultiLabelStratifiedKFold, multilabel_train_test_split
 from ._stages import HeldOut, certifying_split, join_stages, split_stages
 from ._uncertainty import Jackknife

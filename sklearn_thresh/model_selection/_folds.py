@@ -56,6 +56,25 @@ def make_folds(
     return folds
 
 
+def plain_folds(n_folds: int, groups: Array, seed: int) -> list[Array]:
+    """Deal whole groups, the largest first, into folds of about equal size.
+
+    Stratifying would deal each label's true rows evenly, so that their number in the
+    other folds would give away how many a held-out fold has.
+    """
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes))
+    folds, loads = np.empty(len(sizes), dtype=np.intp), np.zeros(n_folds)
+    n_large = min(np.count_nonzero(sizes > 1), 1000)
+    for group in order[:n_large]:
+        folds[group] = fold = loads.argmin()
+        loads[fold] += sizes[group]
+    folds[order[n_large:]] = np.resize(
+        loads.argsort(kind="stable"), len(sizes) - n_large
+    )
+    return [np.flatnonzero(folds[codes] == fold) for fold in np.unique(folds)]
+
+
 def holdout_split(
     y: sp.csr_array,
     fraction: float,

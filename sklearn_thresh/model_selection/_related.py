@@ -7,30 +7,32 @@ is, and the more so the more it can memorise. Keeping such rows in one fold prev
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
-from sklearn.neighbors import NearestNeighbors
 
-from .._core.ordering import top_k
+from .._core.examples import row_blocks
+from .._core.ordering import row_ranks, top_k
+from .._core.scorers import find_signed, split_scorers
 from .._core.scores import Scores
-from .._core.sparse import make_csr, row_sums
+from .._core.sparse import make_csr, row_sums, spread
 from .._core.training import TrainingSet
 from .._core.truth import Labelled, Truth
 from .._core.typing import Array
 
 _N_BLOCKS, _MAX_BLOCK_ROWS = 20, 500
-_N_DIMENSIONS, _N_NEAREST, _N_PROBES = 48, 32, 400
+_N_DIMENSIONS, _N_NEAREST, _N_PROBES = 64, 32, 400
 # Near copies are sought by comparing all pairs, which takes too long with more rows.
 _MAX_COMPARED_ROWS = 100_000
-# With few rows, it is a sign of sources if this share of their pairs is alike.
-_FEW_ROWS, _ALIKE_SHARE = 1000, 0.001
+# Rows with one label set are related if their errors correlate so much, in a sample.
+_SHARED_ERRORS, _SAMPLED_ROWS = 0.1, 2000
 
 
 def with_inferred_groups(data: TrainingSet) -> TrainingSet:
     """Return rows that have no groups with some, if any of them are related."""
-    if data.groups is not None or data.n_samples < 10:
+    if data.groups is not None or data.is_searched or data.n_samples < 10:
         return data
     # The seed only picks hash functions, so the same rows always get the same groups.
     rng = np.random.default_rng(0)
@@ -39,12 +41,26 @@ def with_inferred_groups(data: TrainingSet) -> TrainingSet:
     if _comes_by_source(data, label_sets):
         groups = _blocks(label_sets)
     else:
-        groups = _copies(data, label_sets, rng)
+        groups, probed, is_alike = _copies(data, label_sets, rng)
         firsts = np.unique(groups, return_index=True)[1]
-        if len(firsts) <= _FEW_ROWS and _repeats_label_sets(data.y[firsts], codes, rng):
+        if _knows_more_than_scores(data, probed, is_alike) and _share_errors(
+            data, firsts, label_sets
+        ):
             kept_apart = data.n_samples + groups
             groups = _numbered(np.where(_is_common(label_sets), kept_apart, label_sets))
-    return data if groups.max() + 1 == len(groups) else replace(data, groups=groups)
+    are_related = groups.max() + 1 < len(groups)
+    return replace(data, groups=groups if are_related else None, is_searched=True)
+
+
+def group_rows(estimator: Any, data: TrainingSet) -> TrainingSet:
+    """Do as `with_inferred_groups`, and show what was found as `groups_`."""
+    found = with_inferred_groups(data)
+    groups = found.groups if found.is_searched else None
+    if groups is not None and data.kept is not None:
+        groups = np.full(len(data.kept), -1)
+        groups[data.kept] = found.groups
+    estimator.groups_ = groups
+    return found
 
 
 def _comes_by_source(data: TrainingSet, label_sets: Array) -> bool:
@@ -82,31 +98,61 @@ def _blocks(label_sets: Array) -> Array:
     return _numbered(np.where(_is_common(label_sets), blocks, homes))
 
 
-def _repeats_label_sets(
-    y: sp.csr_array, codes: Array, rng: np.random.Generator
-) -> bool:
-    """Tell whether rare combinations of labels recur far more often than by chance.
+def _knows_more_than_scores(data: TrainingSet, rows: Array, is_alike: Array) -> bool:
+    """Tell whether the nearest row gives away label sets that the scores do not.
 
-    That is all that shuffled rows show of their sources. Labels that depend on each
-    other look the same, but a small sample loses little if it is treated with caution.
+    Only sets of several labels count, as a single label recurs in any data.
     """
-    n_rows, (rows, labels) = y.shape[0], y.nonzero()
+    sizes = np.diff(data.y.indptr)[rows]
+    rows, is_alike, sizes = (each[sizes > 1] for each in (rows, is_alike, sizes))
+    if is_alike.sum() < 4:
+        return False
+    sample = _first_scorer(data.take(rows))
+    entries = sample.scores.entries
+    is_top = row_ranks(entries) < spread(sizes, entries.indptr)
+    is_exact = row_sums(is_top & sample.hits, entries.indptr) == sizes
+    return bool(
+        is_alike.sum() >= 0.7 * is_exact.sum() and (is_alike & ~is_exact).mean() > 0.03
+    )
 
-    def n_alike_pairs(rows: Array) -> int:
-        hashes = np.zeros(n_rows, dtype=codes.dtype)
-        np.add.at(hashes, rows, codes[labels])
-        label_sets = _numbered(hashes)
-        counted = (np.bincount(rows, minlength=n_rows) > 1) & ~_is_common(label_sets)
-        sizes = np.bincount(label_sets[counted])
-        return int(sizes @ (sizes - 1)) // 2
 
-    # Rolling each label's column by its own offset makes the labels independent.
-    by_chance = [
-        n_alike_pairs((rows + rng.integers(n_rows, size=len(codes))[labels]) % n_rows)
-        for _ in range(20)
-    ]
-    margin = max(_ALIKE_SHARE * n_rows * (n_rows - 1) / 2, 3 * np.std(by_chance), 2)
-    return n_alike_pairs(rows) > np.mean(by_chance) + margin
+def _share_errors(data: TrainingSet, rows: Array, label_sets: Array) -> bool:
+    """Tell whether the scores err alike among rows that have the same label set.
+
+    An album's tracks do, whatever their order. Patients with the same diagnoses do not.
+    """
+    sets = label_sets[rows]
+    rows = rows[(np.bincount(sets)[sets] > 1) & ~_is_common(label_sets)[rows]]
+    rows = rows[label_sets[rows].argsort(kind="stable")[:_SAMPLED_ROWS]]
+    if len(rows) < 10:
+        return False
+    sample = _first_scorer(data.take(rows)).with_known_scores()
+    entries, hits, sets = (
+        sample.scores.entries,
+        sample.hits,
+        _numbered(label_sets[rows]),
+    )
+    # A rough probability: one half where as many scores lie above as labels are true.
+    n_above = entries.nnz - np.sort(entries.data).searchsorted(entries.data)
+    errors = hits - 1 / (1 + (n_above / max(hits.sum(), 1)) ** 2)
+    # What all of a label's true or false rows have in common is no sign of a source.
+    kinds = 2 * entries.indices.astype(np.intp) + hits
+    errors -= (np.bincount(kinds, errors) / np.bincount(kinds).clip(min=1))[kinds]
+    owners = spread(sets, entries.indptr)
+    cells = _numbered(owners.astype(np.int64) * data.n_labels + entries.indices)
+    others = (np.bincount(cells, errors)[cells] - errors) / (
+        np.bincount(sets)[owners] - 1
+    )
+    by_set = np.bincount(owners, errors * others)
+    # The correlation must be sizeable, and come from more than a few sets.
+    floor = max(_SHARED_ERRORS * (errors @ errors), 2.5 * np.sqrt(by_set @ by_set))
+    return bool(by_set.sum() > floor)
+
+
+def _first_scorer(data: TrainingSet) -> TrainingSet:
+    return data.with_scores(
+        split_scorers(data.scores, find_signed(data.scores, data.n_labels))[0]
+    )
 
 
 def _is_common(label_sets: Array) -> Array:
@@ -114,8 +160,13 @@ def _is_common(label_sets: Array) -> Array:
     return np.bincount(label_sets)[label_sets] > 2 * len(label_sets) / _N_BLOCKS
 
 
-def _copies(data: TrainingSet, label_sets: Array, rng: np.random.Generator) -> Array:
-    """Group the rows that have the same labels and the same scores, or nearly."""
+def _copies(
+    data: TrainingSet, label_sets: Array, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """Group the rows that have the same labels and the same scores, or nearly.
+
+    Also return some rows, and whether the nearest other one has the same labels.
+    """
     n_rows, rows = len(label_sets), np.arange(len(label_sets))
     points = _embed(data.scores, rng)
     # Column by column, so that equal rows are summed in the same order.
@@ -124,12 +175,14 @@ def _copies(data: TrainingSet, label_sets: Array, rng: np.random.Generator) -> A
     # Copies that several reviewers saw have other holes, and so other label sets.
     groups = _numbered(key * np.int64(n_rows) + label_sets * (data.unknown is None))
     firsts = np.unique(groups, return_index=True)[1]
+    probed, is_alike = rows[:0], np.zeros(0, dtype=bool)
     if 3 <= len(firsts) <= _MAX_COMPARED_ROWS:
         agree = partial(_agree, data.truth_at(firsts), label_sets[firsts])
-        groups = _near_copies(points[firsts], agree, rng)[groups]
+        joined, probed, is_alike = _near_copies(points[firsts], agree, rng)
+        groups, probed = joined[groups], firsts[probed]
     # A row that is this common is no copy: new rows will repeat it too.
     is_common = np.bincount(groups)[groups] > max(n_rows / 20, 3)
-    return _numbered(np.where(is_common, n_rows + rows, groups))
+    return _numbered(np.where(is_common, n_rows + rows, groups)), probed, is_alike
 
 
 def _agree(truth: Truth, label_sets: Array, rows: Array, others: Array) -> Array:
@@ -152,14 +205,15 @@ def _agree_where_known(truth: Labelled, rows: Array, others: Array) -> Array:
 
 def _near_copies(
     points: Array, agree: Callable[[Array, Array], Array], rng: np.random.Generator
-) -> Array:
-    """Join rows with their nearest ones, if the data shows signs of near copies."""
+) -> tuple[Array, Array, Array]:
+    """Join rows with their nearest ones, if the data shows signs of near copies.
+
+    Also return the rows that were probed, and whether their nearest has their labels.
+    """
     n_rows = len(points)
-    search = NearestNeighbors(n_neighbors=min(_N_NEAREST, n_rows), algorithm="brute")
-    search.fit(points)
 
     def neighbors(rows: Array) -> tuple[Array, Array, Array]:
-        distances, nearest = (each[:, 1:] for each in search.kneighbors(points[rows]))
+        distances, nearest = _nearest(points, rows)
         is_alike = agree(rows, nearest)
         # Copies have the row's labels, and are twice as near as the next row.
         is_last = np.logical_and.accumulate(is_alike, axis=1)
@@ -169,7 +223,9 @@ def _near_copies(
         return nearest, is_alike, is_copy
 
     # Most data has next to none, which a few rows are enough to show.
-    _, is_alike, is_copy = neighbors(rng.permutation(n_rows)[:_N_PROBES])
+    probed = rng.permutation(n_rows)[:_N_PROBES]
+    _, is_alike, is_copy = neighbors(probed)
+    found = probed, is_alike[:, 0]
     # Noisier copies leave no such gap. But if each row has two, the labels agree up to
     # the second nearest row and then abruptly less, whereas a true likeness fades
     # slowly.
@@ -177,12 +233,32 @@ def _near_copies(
     is_abrupt = drops.max() > 0.25 + 1 / np.sqrt(len(is_alike))
     n_suspect = drops.argmax() + 1 if is_abrupt else 0
     if n_suspect == 0 and is_copy[:, 0].mean() < 0.04:
-        return np.arange(n_rows)
+        return np.arange(n_rows), *found
     nearest, is_alike, is_copy = neighbors(np.arange(n_rows))
     is_copy[:, :n_suspect] |= is_alike[:, :n_suspect]
     pairs = np.nonzero(is_copy)[0], nearest[is_copy]
     graph = sp.coo_array((np.ones(len(pairs[0])), pairs), shape=(n_rows, n_rows))
-    return connected_components(graph, directed=False)[1]
+    return connected_components(graph, directed=False)[1], *found
+
+
+def _nearest(points: Array, rows: Array) -> tuple[Array, Array]:
+    """Return the distances to each of some rows' nearest others, and which those are."""
+    n_nearest, found = min(_N_NEAREST, len(points)) - 1, []
+    centred = points - points.mean(axis=0)
+    halves = np.square(centred).sum(axis=1) / 2
+    for block in row_blocks(len(rows), len(points), 2**20):
+        own = rows[block]
+        rough = halves - centred[own] @ centred.T
+        rough[np.arange(len(own)), own] = np.inf
+        nearest = rough.argpartition(n_nearest - 1, axis=1)[:, :n_nearest]
+        # The product is too rough for the distance between near copies.
+        distances = np.linalg.norm(points[nearest] - points[own, None], axis=2)
+        order = distances.argsort(axis=1)
+        found.append(
+            [np.take_along_axis(each, order, 1) for each in (distances, nearest)]
+        )
+    distances, nearest = map(np.concatenate, zip(*found, strict=True))
+    return distances, nearest
 
 
 def _embed(scores: Scores, rng: np.random.Generator) -> Array:

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from scipy.special import expit, logit
 
 from .._core.output import check_dense_size, stack_rows
-from .._core.params import check_number, check_option
+from .._core.params import check_number, check_option, is_option
 from .._core.scorers import find_signed, split_scorers
 from .._core.scores import SCALINGS, Scores
 from .._core.skorch_params import SkorchParams
@@ -58,6 +58,10 @@ class BaseNet(BaseThresholder, SkorchParams):
     _skorch_parts = "optimizer", "criterion", "callbacks"
 
     _reads_unknown = True
+
+    @property
+    def _splits_rows(self) -> bool:
+        return bool(self.early_stopping) or is_option(self.threshold, ["auto"])
 
     def _will_offer(self, method: str) -> bool:
         return method == "predict_proba"

@@ -49,7 +49,9 @@ class StandIn:
         y = make_csr(np.ones(len(true), dtype=np.int32), true, starts, n_labels)
         has_folds = sketch.weights.shape[-1] > 1
         groups = np.pad(folds, (0, len(missed) + 1)) if has_folds else None
-        self.data = TrainingSet(Scores(X, signed, precision), y, weight, groups)
+        self.data = TrainingSet(
+            Scores(X, signed, precision), y, weight, groups, is_searched=True
+        )
         # These rows hold one cell each, so their own weights add up to far more.
         vars(self.data)["label_totals"] = sketch.total
 

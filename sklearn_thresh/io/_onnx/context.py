@@ -49,8 +49,9 @@ def _in_context(calibrator: ContextCalibrator, scores: Scores) -> tuple[Scores, 
     labels, cells, columns = _first_stage(first[1], scores)
     for name, state in later:
         columns |= _BLOCKS[name](state, labels, cells, columns)
-    correction = _network(calibrator.learner_, columns)
-    columns["context log-odds"] = columns["label log-odds"] + correction
+    if calibrator.learner_ is not None:
+        correction = _network(calibrator.learner_, columns)
+        columns["context log-odds"] = columns["label log-odds"] + correction
     log_odds: Any = sum(w * columns[name] for name, w in calibrator.blend_.items())
     n_labels = len(calibrator.classes_)
     found = _probabilities(log_odds).where(cells.mask, 0).scatter(labels, n_labels)
@@ -69,9 +70,11 @@ def _network(state: dict[str, Any], columns: Columns) -> Tensor:
     inputs = stack([columns[name] for name in state["inputs"]], columns["level"])
     inputs = (inputs - state["mean"]) / state["deviation"]
     inputs = inputs.at_least(-state["limit"]).at_most(state["limit"])
-    hidden = (inputs @ state["first"] + state["first_bias"]).op("Relu")
-    hidden = (hidden @ state["second"] + state["second_bias"]).op("Relu")
-    total = hidden @ state["output"][:, None] + inputs @ state["linear"][:, None]
+    total = inputs @ state["linear"][:, None]
+    if len(state["output"]):
+        hidden = (inputs @ state["first"] + state["first_bias"]).op("Relu")
+        hidden = (hidden @ state["second"] + state["second_bias"]).op("Relu")
+        total = total + hidden @ state["output"][:, None]
     return total.reduce("Sum", 2, keepdims=0) + state["bias"]
 
 
@@ -147,8 +150,7 @@ def _label_statistics(
         "log other labels": (others + state["floor"]).log(),
         "log-odds below top": own - cells.max(own),
     }
-    others_plain = (name for name in columns if name.startswith("plain log-odds of"))
-    for place, name in enumerate(others_plain):
+    for place, name in enumerate(state["scorers"]):
         excess = columns[name] - columns["plain log-odds"] - found[f"usual gap {place}"]
         found[f"gap {place}"] = excess
         found[f"gap effect {place}"] = excess * found[f"gap slope {place}"]
@@ -213,7 +215,9 @@ def _centroids(
     weights = np.pad(state["weights"], [(0, 1), (0, 1), (0, 0)])
     places = labels.look_up(state["places"] % len(weights), np.int64)
     profile = profile.where(places < len(weights) - 1, 0).scatter(places, len(weights))
-    cosine, error = ((profile @ table).take(places) for table in weights.T)
+    cosine, error = (
+        (profile @ table).take(places) for table in np.moveaxis(weights, 2, 0)
+    )
     return {
         "centroid cosine": cosine,
         "log centroid cosine": _arcsinh(state["gain"] * cosine),
@@ -223,7 +227,51 @@ def _centroids(
     }
 
 
+def _whole_row(
+    state: dict[str, Any], labels: Tensor, cells: Cells, columns: Columns
+) -> Columns:
+    levels, n_kept = columns["level"], len(state["factors"])
+    start = (
+        cells.sum(levels) / cells.n_entries().at_least(1)
+        if state["by_mean"]
+        else 0 - cells.max(0 - levels)
+    )
+    # The labels outside the tables share one further place, whose factor is 0.
+    places = labels.look_up(state["places"] % (n_kept + 1), np.int64)
+
+    def of_label(table: Any) -> Tensor:
+        return places.look_up(np.append(table, 0))
+
+    def small_integers(table: Any) -> Tensor:
+        return labels.graph.constant(table, np.int8).astype(np.float32)
+
+    values = (
+        ((levels - start) * of_label(state["factors"])).op("Round").where(cells.mask, 0)
+    )
+    vectors = values.scatter(places, n_kept + 1).columns(0, n_kept)
+    offsets = vectors - state["mean"]
+    lengths = ((offsets * offsets).reduce("Sum") + state["floor"]).sqrt()
+    angles = (vectors @ small_integers(state["projection"]) - state["shift"]) * (
+        state["grids"][0] / lengths
+    )
+    features = ((angles + state["phases"]).op("Cos") * state["grids"][1]).op("Round")
+    found: Columns = {}
+    for i, name in enumerate(["row error", "row truth"]):
+        sums = features @ small_integers(
+            np.pad(state["weights"][:, i].T, [(0, 0), (0, 1)])
+        )
+        value = sums.take(places) * of_label(state["units"][:, i]) + of_label(
+            state["biases"][:, i]
+        )
+        found[name], found[f"log {name}"] = value, _arcsinh(state["gains"][0] * value)
+        found[f"relative {name}"] = _arcsinh(
+            value * of_label(state["gains"][1] / state["spreads"])
+        )
+    return found | {"row truth below top": value - cells.max(value)}
+
+
 _BLOCKS = {
+    "whole row": _whole_row,
     "label statistics": _label_statistics,
     "co-occurrence": _cooccurrence,
     "centroids": _centroids,
