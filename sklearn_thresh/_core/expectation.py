@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .containers import with_label_columns
 from .names import check_row_ids, column_names, column_order, name_some
 from .reference import Reference
 from .scorers import is_scorer_list, join_scorer_list, named_scorers, split_scorers
@@ -78,8 +79,9 @@ class Input(NamedTuple):
         """Check new scores, and put their columns in the order of the labels."""
         if is_scorer_list(X):
             check_row_ids(**named_scorers(X))
+        is_single = self.n_features == len(self.labels)
+        if is_scorer_list(X := with_label_columns(X, self.labels, is_single)):
             labels, n_labels = self._in_score_order(self.label_names), len(self.labels)
-            is_single = self.n_features == n_labels
             X, _ = join_scorer_list(self._by_name(X), labels, n_labels, is_single)
         names = column_names(X)
         order = column_order(names, self.score_names, input_name="X")

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
+from .containers import with_label_columns
 from .names import check_row_ids, column_names, column_order, without_names
 from .origin import Origin, origin_of
 from .scorers import is_scorer_list, join_scorer_list, named_scorers, split_scorers
 from .scores import check_scores
-from .tags import tags_as_matrix
+from .tags import tag_rows, tags_as_matrix
 from .targets import (
     check_groups,
     check_sample_weight,
@@ -33,8 +34,10 @@ def check_training_set(
     `X` may hold several scorers' scores side by side; whether a strategy can use those
     is for it to say. The labels come in the order of the score columns.
     """
+    check_row_ids(**named_scorers(X), y=y, sample_weight=sample_weight, groups=groups)
+    y = with_label_columns(y, is_single=False)
+    X = with_label_columns(X, _known_labels(y), is_single or None)
     given, named, score_names = y, named_scorers(X), column_names(X)
-    check_row_ids(**named, y=y, sample_weight=sample_weight, groups=groups)
     if is_scorer_list(X):
         y = tags_as_matrix(y, column_names(next(iter(named.values()))))
         n_labels = check_truth(y).n_labels
@@ -77,6 +80,14 @@ def check_training_set(
         scorer_names=tuple(map(str, X)) if isinstance(X, dict) else None,
         origin=origin,
     )
+
+
+def _known_labels(y: MatrixLike) -> Array | None:
+    """Return the names or positions of the columns of `y`, if it has columns."""
+    names, shape = column_names(y), getattr(y, "shape", ())
+    if isinstance(y, list) and y and tag_rows(y) is None:
+        shape = len(y), np.size(y[0])
+    return np.arange(shape[1]) if names is None and len(shape) == 2 else names
 
 
 def _names_of_blocks(score_names: Array, labels: Array) -> Array:
