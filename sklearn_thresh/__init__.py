@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ._core.shift import ScoreShiftWarning
     from .base import BaseThresholder
     from .context import BatchCut, ContextCut
-    from .cuts import BayesCut, CSCut, DSCut, OnlineCut, PCut, RCut, SCut
+    from .cuts import BayesCut, CSCut, DSCut, OnlineCut, PCut, QuantileCut, RCut, SCut
     from .io import export_onnx, export_thresholds, load_thresholder, save_thresholder
     from .meta import (
         AutoThresholder,
@@ -39,6 +39,7 @@ __all__ = [
     "MultiLabelThresholdClassifier",
     "OnlineCut",
     "PCut",
+    "QuantileCut",
     "RCut",
     "RuleThresholder",
     "SCut",

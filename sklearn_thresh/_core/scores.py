@@ -105,13 +105,15 @@ class Scores:
             yield self.take(rows)
 
     def scaled(self, scaling: str | None) -> "Scores":
-        """Scale the scored entries by "max" or "sigmoid", or with None not at all."""
+        """Scale the scored entries by "max", "sigmoid" or "center", if not None."""
         if scaling is None:
             return self
         entries = self.entries
         if scaling == "sigmoid":
             return Scores.of_entries(with_data(entries, expit(entries.data)))
         highest = segment_reduce(np.maximum, entries.data, entries.indptr)
+        if scaling == "center":
+            return Scores.of_entries(_centered(entries, highest), signed=True)
         # Dividing by a negative maximum would reverse the row's order.
         highest[highest <= 0] = 1
         with np.errstate(over="ignore"):
@@ -173,6 +175,26 @@ def check_scores(
     scores = Scores(matrix, signed, precision)
     vars(scores)["bounds"] = bounds  # Saves the property a pass over the values.
     return scores
+
+
+def _centered(entries: sp.csr_array, highest: Array) -> sp.csr_array:
+    """Subtract each row's mean, and divide by the root of its standard deviation."""
+    values, indptr = entries.data.astype(np.float64), entries.indptr
+    # A stand-in for a missing score, such as -1e9, must not lift the rest of its row.
+    is_real = values > spread(-100 * (1 + np.abs(highest.astype(np.float64))), indptr)
+    sizes = segment_reduce(np.add, is_real.astype(np.float64), indptr).clip(min=1)
+
+    def row_means(cells: Array) -> Array:
+        sums = segment_reduce(np.add, np.where(is_real, cells, 0), indptr)
+        return spread(sums / sizes, indptr)
+
+    with np.errstate(over="ignore"):
+        values -= row_means(values)
+        # A whole standard deviation would give a row without any label a high score.
+        scales = row_means(values**2) ** 0.25
+        # Single precision keeps rows tied that differ only in the order of their sums.
+        values = (values / np.where(scales > 0, scales, 1)).astype(np.float32)
+    return with_data(entries, np.nan_to_num(values))
 
 
 def _bounds(values: Array) -> tuple[float, float]:

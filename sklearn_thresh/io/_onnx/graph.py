@@ -293,6 +293,13 @@ class Scores(NamedTuple):
         if scaling == "max":
             highest = self.cells.max(self.values)
             return self._replace(values=self.values / highest.where(highest > 0, 1))
+        if scaling == "center":
+            floor = -100 * (1 + self.cells.max(self.values).op("Abs"))
+            real = self.cells.only(self.values > floor)
+            sizes = real.n_entries().at_least(1)
+            values = self.values - real.sum(self.values) / sizes
+            scales = (real.sum(values * values) / sizes).sqrt().sqrt()
+            return self._replace(values=values / scales.where(scales > 0, 1))
         return self
 
     def dense(self) -> Tensor:
