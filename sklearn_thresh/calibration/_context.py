@@ -35,10 +35,10 @@ class ContextCalibrator(BaseCalibrator):
     too. It is stacked generalisation [1]_ in four steps, each of which adds evidence:
 
     1. The *plain* log-odds come from one increasing curve of the score.
-    2. A first network reads the score beside the rest of its row.
+    2. A linear model reads the score beside the rest of its row.
     3. Each label shifts and tilts that result, by how its scores have turned out.
-    4. A second network adds the labels of similar training rows [2]_, how labels
-       occur together [3]_, and how the row resembles each label's usual ones.
+    4. A small network adds how labels occur together [3]_, what the pattern of the
+       whole row says of each label, and on request the labels of similar rows [2]_.
 
     The result is a blend of the four. The last step, which can overfit, counts only as
     far as held-out rows confirm it. That protects few or related rows. See
@@ -67,8 +67,8 @@ class ContextCalibrator(BaseCalibrator):
         The weight of each step's log-odds. They sum to 1.
     blocks_ : dict of dict
         The tables and constants of each block of evidence.
-    learner_ : dict
-        The second network. Its "inputs" are the names of the columns that it reads.
+    learner_ : dict or None
+        The network, if held-out rows confirmed it. Its "inputs" name what it reads.
 
     See Also
     --------

@@ -130,7 +130,7 @@ class Examples(NamedTuple):
         return Examples(self.names, *(each[kept] for each in self[1:]))
 
     def standardise(self) -> Network:
-        """Scale the features in place; return a network that does so and corrects nothing."""
+        """Scale the features in place; return a network that only does that."""
         features, n_inputs = self.features, len(self.names)
         sample = features[:: len(features) // 20_000 + 1].astype(np.float64)
         if len(sample) == 0:
@@ -203,7 +203,7 @@ def fit_network(
     max_steps: int,
     rng: np.random.Generator,
 ) -> Network:
-    """Learn from standardised examples on the log loss, by Adam (Kingma and Ba, 2015)."""
+    """Lower the log loss of standardised examples, by Adam (Kingma and Ba, 2015)."""
     _, inputs, offsets, truth, weight = examples
     n_entries = len(truth)
     if n_entries == 0:

@@ -16,7 +16,7 @@ from .._core.examples import row_blocks
 from .._core.output import stack_rows
 from .._core.scorers import find_signed
 from .._core.scores import Scores
-from .._core.sparse import with_data
+from .._core.sparse import spread, with_data
 from .._core.threads import map_threads
 from .._core.training import TrainingSet
 from .._core.typing import Array
@@ -52,15 +52,13 @@ BLOCKS: dict[str, Any] = {
     "centroids": Centroids,
     "whole row": WholeRow,
 }
-import os
-
-from .._core.sparse import spread
-
-E = lambda k, d: type(d)(os.environ.get(k, d))
 # Rows are described this many at a time, so that their columns stay small.
 CHUNK_ROWS = 256
 # All but the label statistics learn from a sample that is at most this large.
 _MAX_ROWS, _MAX_CANDIDATES = 50_000, 4_000_000
+# Epochs, and the most steps that they may take. The priors stop overfitting, so twice
+# as long gains nothing.
+_HALF_TRAINING, _FINAL_TRAINING = (20, 500), (15, 2500)
 
 
 class Model(NamedTuple):
@@ -117,7 +115,7 @@ class Trainer:
         )
 
     def fit_tables(self, n_folds: int) -> None:
-        """Fit the first stage and the blocks, and describe the sampled rows out of fold."""
+        """Fit the first stage and the blocks, and describe the sample out of fold."""
         seed = int(self.rng.integers(2**31))
         self.folds = plain_folds(n_folds, self.groups, seed)
         for rows in self.folds:
@@ -148,7 +146,7 @@ class Trainer:
         )
 
     def hold_out(self) -> list[Chunk]:
-        """Return each step's log-odds, from a network of the other half of the folds."""
+        """Return each step's log-odds, from a network of the other half's folds."""
         n_candidates = sum(chunk.candidates.cells.nnz for _, chunk in self.described)
         chunks = [
             Examples.of(
@@ -170,7 +168,7 @@ class Trainer:
             side, rng = task
             others = self.examples.take(sides != side)
             start = with_hidden_layers(blank, (32, 16), rng)
-            return fit_network(others, start, E("E1", 20), E("S1", 500), rng)
+            return fit_network(others, start, *_HALF_TRAINING, rng)
 
         self.halves = self.map(fit_half, enumerate(self.rng.spawn(2)))
 
@@ -181,9 +179,9 @@ class Trainer:
         return self.map(weighed, self.described)
 
     def model(self) -> Model:
-        """Return the tables of all rows, and a network that goes on from both halves'."""
+        """Return the tables of all rows, and a network that starts from the halves'."""
         learner = fit_network(
-            self.examples, averaged(self.halves), E("E2", 15), E("S2", 2500), self.rng
+            self.examples, averaged(self.halves), *_FINAL_TRAINING, self.rng
         )
         return Model(self.blocks, learner)
 

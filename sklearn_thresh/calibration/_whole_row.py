@@ -193,7 +193,7 @@ class WholeRow(NamedTuple):
     def _vectors(
         self, cells: sp.csr_array, levels: Array, is_proposed: Array | None = None
     ) -> tuple[Array, Array]:
-        """Return the rows as whole numbers, over the places that they use, and those."""
+        """Return the rows as whole numbers, and the places that they use."""
         indptr, places = cells.indptr, self.places.take(cells.indices)
         if self.by_mean:
             start = row_sums(levels, indptr) / np.maximum(indptr[1:] - indptr[:-1], 1)

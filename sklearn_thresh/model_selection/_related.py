@@ -242,7 +242,7 @@ def _near_copies(
 
 
 def _nearest(points: Array, rows: Array) -> tuple[Array, Array]:
-    """Return the distances to each of some rows' nearest others, and which those are."""
+    """Return the distances from some rows to their nearest others, and those."""
     n_nearest, found = min(_N_NEAREST, len(points)) - 1, []
     centred = points - points.mean(axis=0)
     halves = np.square(centred).sum(axis=1) / 2
