@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import stdtrit
 
+from .._core.examples import row_blocks
 from .._core.sparse import stored_in, with_data
 from .._core.training import TrainingSet
 from .._core.typing import Array
@@ -51,13 +52,15 @@ class Jackknife:
         hits = with_data(data.y, stored_in(data.y, selection))
         parts = [blocks @ each for each in (hits, data.known_only(selection), data.y)]
         holes = None if data.unknown is None else blocks @ data.unknown
-        whole, values = label_counts(data, selection), np.empty(self.n_blocks)
-        for block, mass in enumerate(masses):
-            own = [part[[block]].toarray()[0] for part in parts]
-            own.append(mass if holes is None else mass - holes[[block]].toarray()[0])
-            counts = Counts._make(map(_without, whole, own))
-            values[block] = objective._from_label_counts(counts)
-        return values
+        whole, values = label_counts(data, selection), []
+        for some in row_blocks(self.n_blocks, data.n_labels):
+            own = [part[some].toarray() for part in parts]
+            own.append(
+                masses[some, None] - (0 if holes is None else holes[some].toarray())
+            )
+            rests = zip(*map(_without, whole, own), strict=True)
+            values += [objective._from_label_counts(Counts(*each)) for each in rests]
+        return np.array(values)
 
     def error(self, replicates: Array) -> Array:
         """Return the standard error, for replicates along the last axis."""
