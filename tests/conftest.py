@@ -3,6 +3,7 @@ from importlib import import_module
 from inspect import isabstract, signature
 from pathlib import Path
 
+import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
@@ -71,6 +72,8 @@ def quick_instance(cls, **params):
         quick |= {"estimator": Ridge(), "n_draws": 10}
     if cls.__name__ in ("NeuralScorer", "TwoTowerScorer"):
         quick |= {"hidden_dim": 8, "max_iter": 1, "batch_size": 32}
+    if cls.__name__ == "SimilarityScorer":
+        quick["label_features"] = np.eye(5)
     if cls.__name__ == "TransferFeatures":
         source = Ridge().fit([[0, 1], [1, 0], [1, 1]], [1, 2, 4])
         quick["estimator"] = FrozenEstimator(source)

@@ -16,6 +16,7 @@ from sklearn.utils.validation import validate_data
 from sklearn_thresh import BayesCut
 from sklearn_thresh._core.estimator import ScoreEstimator
 from sklearn_thresh._core.targets import check_truth
+from sklearn_thresh.scorers import SimilarityScorer
 from sklearn_thresh.scorers._base import BaseScorer
 from sklearn_thresh.supervision import LabelImputer
 
@@ -52,6 +53,9 @@ EXPECTED_FAILURES = {
         WEIGHTS, "A weight scales a vote; a repeated row takes several of the k places."
     ),
     "BaseNeuralScorer": dict.fromkeys(WEIGHTS, "Repeated rows make other batches."),
+    "KernelRidgeScorer": dict.fromkeys(
+        WEIGHTS, "A row that is left out takes its whole weight, but not its copies."
+    ),
     "LEMLScorer": dict.fromkeys(
         WEIGHTS, "An iteration in float32 that stops at tol cannot agree to 1e-7."
     ),
@@ -91,6 +95,15 @@ class AdaptsScorerTarget:
         return super()._check_examples(X, as_indicator(np.empty((1, 3)), y), *rest)
 
 
+class FitsAnyWidth:
+    """The checks vary the width of X; give each width its label vectors."""
+
+    def _keep_directions(self, labels):
+        given, self.label_features = self.label_features, np.eye(3, self.n_features_in_)
+        super()._keep_directions(labels)
+        self.label_features = given
+
+
 class TakesAnyTable:
     """The checks pass features as X; make a binary table of them."""
 
@@ -120,6 +133,7 @@ def adapted(cls):
     mixin = AdaptsScorerTarget if issubclass(cls, BaseScorer) else AdaptsTarget
     mixins = (TakesAnyScores, mixin) if cls is BayesCut else (mixin,)
     mixins = (TakesAnyTable,) if cls is LabelImputer else mixins
+    mixins = (FitsAnyWidth, mixin) if cls is SimilarityScorer else mixins
     subclass = type(cls.__name__, (*mixins, cls), {"__module__": __name__})
     # Pickle looks a class up by its name.
     globals()[cls.__name__] = subclass
@@ -131,6 +145,8 @@ def adapted(cls):
 def test_common_checks(estimator_class, make):
     bases = [base.__name__ for base in estimator_class.__mro__]
     expected = {name for base in bases for name in EXPECTED_FAILURES.get(base, ())}
+    if estimator_class is SimilarityScorer:
+        expected = set()  # It holds no row out.
     failures, passed, failed = [], [], set()
     model = make(adapted(estimator_class))
     if isinstance(getattr(model, "estimator", None), OneVsRestClassifier):

@@ -222,6 +222,10 @@ def has_filled_zeros(scores: Scores, summary: ScoreSummary | None = None) -> boo
     values, counts, _, _ = _describe_rows(scores)
     if (values == np.round(values)).all():
         return False
+    # A linear model gives 0 in every row for a label that it never saw.
+    n_in_use = np.count_nonzero((scores.matrix != 0).sum(axis=0))
+    if len(counts) >= _BATCH_ROWS and np.median(counts) >= 0.9 * n_in_use:
+        return False
     if len(counts) >= _BATCH_ROWS and np.mean(counts == np.median(counts)) >= 0.8:
         return len(np.unique(values)) > 10
     # One row can tell, if every training row had about as many scores.

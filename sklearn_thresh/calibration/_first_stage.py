@@ -20,6 +20,8 @@ from ._candidates import Candidates
 from ._network import Examples, Network, fit_linear
 
 _ENOUGH_CANDIDATES, _ENOUGH_TRUE = 200_000, 10_000
+# A further scorer is read if its use is so many standard errors above none.
+_CAUTION = 2.5
 
 
 class FirstStage(NamedTuple):
@@ -59,9 +61,8 @@ class FirstStage(NamedTuple):
         cells, columns = self._with_scales(data)._describe(data.scores)
         plain = [column for name, column in columns.items() if "plain" in name]
         truth, weight = stored_in(cells, data.y), data.entry_weights(cells)
-        best = int(
-            np.argmin([weight @ (np.logaddexp(0, z) - truth * z) for z in plain])
-        )
+        losses = [_loss_within_labels(z, cells.indices, truth, weight) for z in plain]
+        best = int(np.argmin(losses))
 
         # Rao's score test: in a label, do high scores go with the best one's misses?
         probabilities, labels = expit(plain[best]), cells.indices
@@ -73,7 +74,7 @@ class FirstStage(NamedTuple):
             centred = log_odds - ratio(*sums)[labels]
             by_row = row_sums(errors * centred, cells.indptr)
             by_group = np.bincount(data.groups, by_row)  # type: ignore[arg-type]
-            if place != best and by_group.sum() > 3 * np.sqrt(by_group @ by_group):
+            if place != best and by_group.sum() > _CAUTION * np.linalg.norm(by_group):
                 useful.append(place)
         return self._replace(scales={place: {} for place in useful})
 
@@ -236,6 +237,25 @@ class ScoreScale(NamedTuple):
             *np.array([*of_row.values()], np.float32).repeat(counts, 1),
         )
         return dict(zip(of_entry | of_row, values, strict=True))
+
+
+def _loss_within_labels(
+    log_odds: Array, labels: Array, truth: Array, weight: Array
+) -> float:
+    """Return the log loss after an offset for each label, with a wide prior.
+
+    Without offsets, a scorer would win by knowing the labels' frequencies, which the
+    label statistics learn anyway.
+    """
+    offsets, penalty = np.zeros(labels.max(initial=0) + 1), 0.3
+    for _ in range(4):  # Newton's method, in bounded steps.
+        expected = expit(log_odds + offsets[labels])
+        slopes = np.bincount(labels, weight * (truth - expected), 1) - penalty * offsets
+        curvatures = np.bincount(labels, weight * expected * (1 - expected), 1)
+        offsets += (slopes / (curvatures + penalty)).clip(-1, 1)
+    shifted = log_odds + offsets[labels]
+    loss = weight @ (np.logaddexp(0, shifted) - truth * shifted)
+    return float(loss + penalty * offsets @ offsets / 2)
 
 
 def _top_scores(scores: Scores, k: int) -> sp.csr_array:

@@ -18,7 +18,7 @@ from .._core.estimator import ScoreEstimator
 from .._core.fitting import inner_fits
 from .._core.output import format_output
 from .._core.responses import final_estimator, is_search, steps_of
-from .._core.routing import accepted_params
+from .._core.routing import accepted_params, fit_params, fit_weighted
 from .._core.scores import Scores
 from .._core.targets import refuse_unknown
 from .._core.training import TrainingSet
@@ -113,8 +113,9 @@ def fit_member(member: Any, data: TrainingSet) -> Any:
         data.y_with_nan(), sparse=is_ours and data.sparse_y, advice=advice
     )
     with config_context(enable_metadata_routing=False), inner_fits():
-        params = accepted_params(member, data.weight, data.groups)
-        return clone(member).fit(data.scores.matrix, y, **params)
+        params, model = fit_params(member, data.weight, data.groups), clone(member)
+        fit_weighted(model, data.scores.matrix, y, params)
+    return model
 
 
 def select(member: Any, scores: Scores) -> sp.csr_array:

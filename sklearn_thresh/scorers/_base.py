@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._core.examples import Examples, count_rows
 from .._core.fitting import atomic_fit
 from .._core.names import check_row_ids, column_names
+from .._core.origin import Origin, note_origin
 from .._core.output import format_output, stack_rows
 from .._core.params import check_option
 from .._core.seen import is_tuning_on, note_rows, refuse_seen_rows
@@ -210,7 +211,14 @@ class BaseScorer(Stored, TransformerMixin, BaseEstimator, ABC):
                 f"cv={self.cv!r} does not test every row exactly once, which "
                 "fit_transform needs. Use an integer or a k-fold splitter."
             )
-        return self._format(scores)
+        return note_origin(self._format(scores), self)
+
+    @property
+    def _origin(self) -> Origin:
+        """What a thresholder should know of the scores of `fit_transform`."""
+        # Leave-one-out scores come from all but the very model that is shipped.
+        is_by_folds = hasattr(self, "cv") and self._learns_from_rows
+        return Origin(refitted=type(self).__name__ if is_by_folds else None)
 
     def _held_out_scores(self, data: Examples) -> tuple[Array, MatrixLike]:
         """Return sorted row indices, and their scores by models that lack them."""

@@ -153,7 +153,7 @@ class KernelRidgeScorer(BaseScorer):
         )
 
         # Distances do not change, and rows far from zero keep their digits.
-        self._origin = None if sp.issparse(kept) else shares @ kept
+        self._mean_row = None if sp.issparse(kept) else shares @ kept
         self.components_ = kept = self._shifted(kept)
         variance = shares @ row_norms(kept, squared=True) - np.sum((shares @ kept) ** 2)
         automatic = 0.5 / variance if variance > 1e-300 else 1.0
@@ -203,9 +203,9 @@ class KernelRidgeScorer(BaseScorer):
         return rbf_kernel(self._shifted(X), self.components_, gamma=self.gamma_)
 
     def _shifted(self, X: MatrixLike) -> MatrixLike:
-        if self._origin is None:
+        if self._mean_row is None:
             return X.astype(np.float64)
-        return (X.toarray() if sp.issparse(X) else X) - self._origin
+        return (X.toarray() if sp.issparse(X) else X) - self._mean_row
 
 
 def _blank_scores(n_rows: int, n_labels: int) -> Array:

@@ -67,6 +67,8 @@ def cases():
         )
         for kind in kinds:
             params = {"n_bins": 8} if cls is st.OnlineCut else {}
+            if cls.__name__ == "SimilarityScorer":
+                params = {"label_features": np.eye(4, 8)}
             yield f"{cls.__name__}-{kind}", make(cls, **params), kind
     context = make(st.ContextCut)
     variants = {
