@@ -12,7 +12,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 import sklearn_thresh
 from sklearn_thresh import BaseThresholder, CSCut, SCut
-from sklearn_thresh.calibration import _first_stage, _network, _training
+from sklearn_thresh.calibration import _training, _whole_row
 
 
 @pytest.fixture(scope="session")
@@ -100,15 +100,9 @@ def brief_training(monkeypatch):
     A test for leaks or overfitting must not use this: a brief training hides both.
     """
 
-    def fit_briefly(chunks, widths, max_steps, rng):
-        return _network.fit_network(chunks, widths, 10, rng)
-
-    def few_folds(self, rows, n_folds=None, folds=_training.Trainer.folds):
-        return folds(self, rows, n_folds or 2)
-
-    monkeypatch.setattr(_training.Trainer, "folds", few_folds)
-    for module in _first_stage, _training:
-        monkeypatch.setattr(module, "fit_network", fit_briefly)
+    for name in "_HALF_TRAINING", "_FINAL_TRAINING":
+        monkeypatch.setattr(_training, name, (2, 10))
+    monkeypatch.setattr(_whole_row, "_N_FEATURES", 64)
 
 
 def pytest_generate_tests(metafunc):

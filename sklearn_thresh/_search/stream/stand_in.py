@@ -1,5 +1,8 @@
 """A sketch as weighted rows, so that the searches over rows can run on it."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from ..._core.scores import Scores
@@ -9,6 +12,21 @@ from ..._core.typing import Array
 from ...metrics import Cost, Counts, Objective
 from ..placement import place_between
 from .sketch import Sketch
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells(TrainingSet):
+    """Rows of one cell each, whose weights add up to far more than the real rows'.
+
+    `real_totals` holds the real rows' weight, and that of all the cells.
+    """
+
+    real_totals: tuple[Array | float, float] = (1.0, 1.0)
+
+    @cached_property
+    def label_totals(self) -> Array | float:
+        real, cells = self.real_totals
+        return real * (self.total_weight / cells)
 
 
 class StandIn:
@@ -49,11 +67,14 @@ class StandIn:
         y = make_csr(np.ones(len(true), dtype=np.int32), true, starts, n_labels)
         has_folds = sketch.weights.shape[-1] > 1
         groups = np.pad(folds, (0, len(missed) + 1)) if has_folds else None
-        self.data = TrainingSet(
-            Scores(X, signed, precision), y, weight, groups, is_searched=True
+        self.data = _Cells(
+            Scores(X, signed, precision),
+            y,
+            weight,
+            groups,
+            is_searched=True,
+            real_totals=(sketch.total, float(weight.sum())),
         )
-        # These rows hold one cell each, so their own weights add up to far more.
-        vars(self.data)["label_totals"] = sketch.total
 
     def between_bins(self, thresholds: Array) -> Array:
         """Move the thresholds that fall inside a bin to the gap that they stand for."""
