@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.multiclass import OneVsRestClassifier
 
 import sklearn_thresh
-from sklearn_thresh import BaseThresholder, CSCut, SCut
+from sklearn_thresh import BaseThresholder, CSCut, SCut, SegmentThresholder
 from sklearn_thresh.calibration import _training, _whole_row
 
 
@@ -110,4 +110,6 @@ def pytest_generate_tests(metafunc):
     bases = {"thresholder_class": BaseThresholder, "estimator_class": BaseEstimator}
     for name, base in bases.items():
         if name in metafunc.fixturenames:
-            metafunc.parametrize(name, public_estimators(base))
+            # That one's methods take segments, so it has tests of its own.
+            classes = set(public_estimators(base)) - {SegmentThresholder}
+            metafunc.parametrize(name, sorted(classes, key=lambda c: c.__name__))

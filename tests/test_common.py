@@ -74,7 +74,7 @@ class AdaptsTarget:
 
     @available_if(lambda model: hasattr(model, "predict"))
     def score(self, X, y, sample_weight=None):
-        self._check_scores(X)
+        self._input.check(X)
         return super().score(X, as_indicator(X, y), sample_weight)
 
 

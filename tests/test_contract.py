@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from sklearn_thresh import SCut
+from sklearn_thresh import BatchCut, PCut, SCut, SegmentThresholder
 from sklearn_thresh.base import Decision
 from sklearn_thresh.estimator_checks import check_thresholder, thresholder_checks
 
@@ -51,9 +51,13 @@ def test_a_model_that_flips_coins_fails_the_checks():
     }
 
 
-def test_a_model_that_needs_the_whole_batch_says_so(thresholder_class, make, data):
-    if make(thresholder_class).fit(*data)._needs_whole_batch:
-        assert "other rows" in thresholder_class.__doc__
+@pytest.mark.usefixtures("brief_training")
+def test_just_the_models_that_say_so_need_the_whole_batch(
+    thresholder_class, make, data
+):
+    needs = make(thresholder_class).fit(*data)._description.needs_whole_batch
+    assert needs == (thresholder_class in (PCut, BatchCut))
+    assert not needs or "other rows" in thresholder_class.__doc__
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -73,7 +77,7 @@ def test_unpickling_and_predicting_import_no_torch(public, make, data, tmp_path)
     X, y = data
     base = public["sklearn_thresh.BaseThresholder"]
     classes = {c for c in public.values() if isinstance(c, type) and base in c.__mro__}
-    models = [make(cls).fit(X, y) for cls in classes - {base}]
+    models = [make(cls).fit(X, y) for cls in classes - {base, SegmentThresholder}]
     (tmp_path / "models").write_bytes(pickle.dumps((X, models)))
     program = (
         "import pickle, sys; X, models = pickle.load(open(sys.argv[1], 'rb'));"

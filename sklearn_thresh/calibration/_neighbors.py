@@ -114,7 +114,7 @@ class Neighbors(NamedTuple):
         settings = sample.settings
         if not settings["n_neighbors"]:
             return None
-        rows, log_odds, _, y, weight, groups, _ = map(
+        rows, log_odds, _, y, weight, groups, *_ = map(
             list, zip(*sample.parts, strict=True)
         )
         indexed = TrainingSet(

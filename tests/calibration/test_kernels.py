@@ -1,4 +1,4 @@
-"""The compiled loops, against the dense arithmetic that they stand for."""
+"""The inner loops, against the dense arithmetic that they stand for."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,9 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_thresh._core.inputs import check_training_set
+from sklearn_thresh._core.ordering import segment_ranks
 from sklearn_thresh.calibration import _neighbors
-from sklearn_thresh.calibration._candidates import products_at, ranks_in_rows
+from sklearn_thresh.calibration._candidates import products_at
 from sklearn_thresh.calibration._network import Network
 
 pytestmark = pytest.mark.parametrize("seed", range(3))
@@ -23,7 +24,7 @@ def test_ranks_are_those_of_a_stable_sort(seed):
     matrix = random_csr(np.random.default_rng(seed), 30, 12)
     rows = np.split(matrix.data, matrix.indptr[1:-1])
     expected = [np.argsort(-row, kind="stable").argsort() for row in rows]
-    assert_array_equal(ranks_in_rows(matrix.data, matrix.indptr), np.hstack(expected))
+    assert_array_equal(segment_ranks(matrix.data, matrix.indptr), np.hstack(expected))
 
 
 def test_products_at_cells_are_those_of_the_whole_product(seed):
