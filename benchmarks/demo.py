@@ -73,7 +73,11 @@ def on_synthetic_scores():
     scores, y = make_label_scores(
         4000, n_labels=300, fpr=0.1, fnr=0.2, noise=0.2, random_state=0
     )
-    X, X_test, y, y_test = train_test_split(scores, y, random_state=0)
+    # A few labels are in no pattern. They would look like labels that nobody judged.
+    occurs = y.any(axis=0)
+    X, X_test, y, y_test = train_test_split(
+        scores[:, occurs], y[:, occurs], random_state=0
+    )
     compare(lambda thresholder: thresholder, X, y, X_test, y_test)
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import scipy.sparse as sp
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -11,9 +12,10 @@ from sklearn.preprocessing import Normalizer
 from sklearn_thresh import EnsembleThresholder, SCut, ThresNetCSS
 from sklearn_thresh._core.inputs import check_training_set
 from sklearn_thresh._core.scores import check_scores
+from sklearn_thresh._description import Thresholds, describe
 from sklearn_thresh.datasets import load_xmc_file
-from sklearn_thresh.meta._assignment import Comparison, mix
-from sklearn_thresh.meta._voting import count_votes, decide_by_votes
+from sklearn_thresh.meta._assignment import Comparison
+from sklearn_thresh.meta._voting import votes
 from sklearn_thresh.metrics import FBeta
 from sklearn_thresh.model_selection import MultiLabelStratifiedKFold
 from sklearn_thresh.scorers import KNeighborsScorer, LEMLScorer
@@ -65,7 +67,10 @@ def assign_labels(pair, folds, data):
     """Choose between two ensembles' methods as HybridThresholder does for macro-F1."""
     held_out = [data.scores.take(test) for _, test in folds]
     predictions = [
-        [m._select(s) for m, s in zip(each.thresholders_, held_out, strict=True)]
+        [
+            describe(m).select(s)
+            for m, s in zip(each.thresholders_, held_out, strict=True)
+        ]
         for each in pair
     ]
     comparison = Comparison(predictions, data, folds, FBeta(average="macro"))
@@ -75,23 +80,24 @@ def assign_labels(pair, folds, data):
 def ten_rows(ensembles, folds, scores, y, test_scores):
     """Predict in each of the paper's ten ways, from one set of fold models."""
     data, test = check_training_set(scores, y), check_scores(test_scores)
-    nets = [name for name in ensembles if name != "CSS"]
-    assignments = {
-        net: assign_labels([ensembles["CSS"], ensembles[net]], folds, data)
-        for net in nets
+    # For each row, its methods and the one that each label is assigned to.
+    mixtures = {(name,): np.zeros(data.n_labels, dtype=np.intp) for name in ensembles}
+    for net in (name for name in ensembles if name != "CSS"):
+        pair = ensembles["CSS"], ensembles[net]
+        mixtures["CSS", net] = assign_labels(pair, folds, data)
+    voters = {
+        "single": lambda each: [each.thresholders_[each.validation_scores_.argmax()]],
+        "ensemble": lambda each: each.thresholders_,
     }
     rows = {}
-    for form in ("single", "ensemble"):
-        votes = {}
-        for name, each in ensembles.items():
-            best = each.thresholders_[each.validation_scores_.argmax()]
-            voters = [best] if form == "single" else each.thresholders_
-            votes[name] = count_votes(voters, test)
-        for net in nets:
-            votes[f"CSS+{net}"] = mix([votes["CSS"], votes[net]], assignments[net])
-        for name, counted in votes.items():
-            decision = decide_by_votes(counted, math.ceil(len(voters) / 2), test)
-            rows[f"{name} ({form})"] = decision.limited(1, None).indicator()
+    for form, pick in voters.items():
+        for names, assignments in mixtures.items():
+            panels = [pick(ensembles[name]) for name in names]
+            model = describe(ensembles["CSS"])._replace(
+                reader=votes(panels, assignments),
+                rule=Thresholds(math.ceil(len(panels[0]) / 2)),
+            )
+            rows[f"{'+'.join(names)} ({form})"] = model.select(test)
     return rows
 
 

@@ -13,7 +13,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
 import sklearn_thresh as st
-from sklearn_thresh.meta import find_thresholder
 from sklearn_thresh.metrics import (
     PrecisionAtRecall,
     RecallAtPrecision,
@@ -83,10 +82,8 @@ def simulate(route, rate, confidence, n_runs):
         X, new = (expit(X), expit(new)) if route == "BayesCut" else (X, new)
         selected = model.fit(X, y).predict(new) > 0
         if rate == "recall" and "triage" in route.lower():
-            selected |= (
-                find_thresholder(model)[0].triage(find_thresholder(model, new)[1])[1]
-                > 0
-            )
+            scores = model.predict_scores(new) if "classifier" in route else new
+            selected |= getattr(model, "thresholder_", model).triage(scores)[1] > 0
         # The probabilities give the true rate, without the luck of drawn labels.
         hits = probabilities[selected].sum()
         whole = selected.sum() if rate == "precision" else probabilities.sum()
