@@ -72,7 +72,7 @@ def _class_pairs(X: MatrixLike) -> dict[Any, Array]:
     for name, part in X.items() if isinstance(X, dict) else ():
         if getattr(part, "shape", ())[1:] != (2,) or sp.issparse(part):
             return {}
-        classes = [_CLASSES.get(str(each)) for each in getattr(part, "columns", "01")]
+        classes = [_CLASSES.get(str(c), 2) for c in getattr(part, "columns", "01")]
         if classes not in ([0, 1], [1, 0]):
             return {}
         pairs[name] = np.asarray(as_matrix(part))[:, classes]

@@ -84,7 +84,8 @@ def check_training_set(
 
 def _known_labels(y: MatrixLike) -> Array | None:
     """Return the names or positions of the columns of `y`, if it has columns."""
-    names, shape = column_names(y), getattr(y, "shape", ())
+    shape: tuple[int, ...] = getattr(y, "shape", ())
+    names = column_names(y)
     if isinstance(y, list) and y and tag_rows(y) is None:
         shape = len(y), np.size(y[0])
     return np.arange(shape[1]) if names is None and len(shape) == 2 else names

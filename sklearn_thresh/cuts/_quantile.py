@@ -150,23 +150,20 @@ class QuantileCut(BaseCut):
                 f"got frequencies={self.frequencies!r} and "
                 f"labels_per_row={self.labels_per_row!r}."
             )
-        data = data.with_unit_weights()
+        entries = data.scores.entries
+        weights: Any = data.with_unit_weights().row_weights(entries)
         if self.frequencies is None:
-            self.thresholds_ = self._common_cut(data)
+            self.thresholds_ = self._common_cut(data, weights)
             return
         quotas = _check_frequencies(self.frequencies, data.labels) * data.n_samples
-        entries = data.scores.entries
         order = grouped_order(entries.indices, entries.data)
         ends = np.bincount(entries.indices, minlength=data.n_labels).cumsum()[:-1]
-        values, weights = (
-            np.split(each[order], ends)
-            for each in (entries.data, data.row_weights(entries))
-        )
-        sides = np.array(list(map(_around_quota, values, weights, quotas))).T
-        self.thresholds_ = place_between(*sides, data.scores)
+        by_label = (np.split(each[order], ends) for each in (entries.data, weights))
+        inside, outside = np.array(list(map(_around_quota, *by_label, quotas))).T
+        self.thresholds_ = place_between(inside, outside, data.scores)
         self.thresholds_[quotas == 0] = np.inf
 
-    def _common_cut(self, data: TrainingSet) -> Array:
+    def _common_cut(self, data: TrainingSet, weights: Array) -> Array:
         """Return thresholds that share one level, above an offset for each label."""
         count: Any = self.labels_per_row
         most = min(self.max_labels or data.n_labels, data.n_labels)
@@ -178,7 +175,7 @@ class QuantileCut(BaseCut):
         if self.scaling_ == "center":
             # A high mean shows a common label, or a name that is close to every text.
             # Without truth the two look alike, so half of it is taken off.
-            weights, labels = data.row_weights(entries), entries.indices
+            labels = entries.indices
             sums = (
                 np.bincount(labels, each, data.n_labels)
                 for each in (weights * entries.data, weights)
@@ -188,13 +185,11 @@ class QuantileCut(BaseCut):
         quota = count * data.n_samples
         forced, free = settled_by_limits(entries, self.min_labels, self.max_labels)
         if free is not None:
-            quota -= data.row_weights(entries)[forced].sum()
-            entries = keep_entries(entries, free)
+            quota -= weights[forced].sum()
+            entries, weights = keep_entries(entries, free), weights[free]
         order = np.argsort(-entries.data)
-        sides = _around_quota(
-            entries.data[order], data.row_weights(entries)[order], quota
-        )
-        return place_between(*(side + offsets for side in sides), data.scores)
+        inside, outside = _around_quota(entries.data[order], weights[order], quota)
+        return place_between(inside + offsets, outside + offsets, data.scores)
 
 
 def _around_quota(values: Array, weights: Array, quota: float) -> tuple[float, float]:

@@ -52,7 +52,7 @@ def load_score_files(
             The labels' names, or else their indices.
         ids : ndarray of shape (n_samples,) or None
             The rows' ids, if the files have them. A key of several columns is a tuple.
-        groups, sample_weight, texts : ndarray of shape (n_samples,) or None
+        groups, sample_weight, segments, texts : ndarray of shape (n_samples,) or None
             The columns that the options name.
         n_left_out : int
             The number of scored rows that have no truth.
@@ -174,9 +174,9 @@ def _read(
     except FileError as error:
         raise FileError(_as_keywords(str(error), truth and truth[0])) from None
     is_sparse, width = any(map(sp.issparse, found.parts)), found.X.shape[1]
-    names, ids, groups, texts = (
+    names, ids, groups, segments, texts = (
         None if each is None else np.array(each, dtype=object)
-        for each in (found.names, found.ids, found.groups, found.texts)
+        for each in (found.names, found.ids, found.groups, found.segments, found.texts)
     )
     if ids is not None and len(split_key(first.form.ids or sources[-1].form.ids)) > 1:
         ids = np.fromiter((tuple(split_key(each)) for each in ids), dtype=object)
@@ -189,6 +189,7 @@ def _read(
         ids=ids,
         groups=groups,
         sample_weight=found.weights,
+        segments=segments,
         texts=texts,
         n_left_out=first.n_left_out,
         notes=[line for each in sources for line in each.account()],

@@ -27,17 +27,25 @@ from ._hierarchy import (
     truth_with_ancestors,
     with_ancestors,
 )
+from ._intervals import independent_units, rate_interval
 from ._named import NAMED_METRICS, Metric, check_counted, check_metric
 from ._objective import Objective
 from ._overlap import FBeta, Jaccard, SubsetAccuracy
 from ._per_label import Part, PerLabel, sharing_risk, split_certified
 from ._ranking import (
+    f_max,
     label_propensities,
     ndcg_at_k,
     precision_at_k,
     propensity_scored_precision_at_k,
 )
-from ._report import label_report, macro_f1_score, micro_f1_score, micro_macro_f1_score
+from ._report import (
+    label_columns,
+    label_report,
+    macro_f1_score,
+    micro_f1_score,
+    micro_macro_f1_score,
+)
 
 __all__ = [
     "Cost",
@@ -49,6 +57,7 @@ __all__ = [
     "RecallAtPrecision",
     "RecallAtSpecificity",
     "UnmetTargetWarning",
+    "f_max",
     "hierarchical_f1_score",
     "label_propensities",
     "label_report",

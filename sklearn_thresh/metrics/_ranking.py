@@ -1,4 +1,4 @@
-"""Measures of each row's highest-scored labels, before any threshold."""
+"""Measures of the scores themselves, before any threshold is fitted."""
 
 import math
 
@@ -6,14 +6,22 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.names import check_row_ids, column_names, column_order
-from .._core.ordering import dense_top_k, row_ranks, top_k
+from .._core.ordering import dense_top_k, descending_order, row_ranks, top_k
 from .._core.params import check_number, check_option, check_vector
-from .._core.scores import check_scores
-from .._core.sparse import dense_entries, segment_reduce, stored_in, with_data
+from .._core.scores import Scores, check_scores
+from .._core.sparse import (
+    dense_entries,
+    segment_cumsum,
+    segment_ids,
+    segment_reduce,
+    stored_in,
+    with_data,
+)
 from .._core.targets import (
     check_truth,
     refuse_all_unknown,
 )
+from .._core.truth import Truth
 from .._core.typing import Array, MatrixLike
 from ._counts import ratio
 
@@ -156,6 +164,68 @@ def propensity_scored_precision_at_k(
     return float(ratio(value, np.average(_row_sums(best, best.data), weights=weight)))
 
 
+def f_max(
+    y_true: MatrixLike, y_score: MatrixLike, *, sample_weight: MatrixLike = None
+) -> float:
+    """Compute Fmax, the protein-centric measure of the CAFA challenges.
+
+    At each threshold, precision is averaged over the rows that get any label, and
+    recall over all rows. Fmax is the highest harmonic mean of the two. Every distinct
+    score is tried, so round the scores down to two decimals for CAFA's own grid.
+
+    The threshold is picked on these very rows. So Fmax compares scoring models, and is
+    more than a fitted cut would reach on new rows.
+
+    Parameters
+    ----------
+    y_true : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        The true labels, as 0, 1 and NaN for unknown. As in CAFA, a row without any true
+        label is left out. In a hierarchy, give each label's ancestors too.
+    y_score : {array-like, sparse matrix} of shape (n_samples, n_labels)
+        Scores. A label that was not scored is never predicted.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each row.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    References
+    ----------
+    P. Radivojac et al., "A Large-Scale Evaluation of Computational Protein Function
+    Prediction", 2013.
+
+    Examples
+    --------
+    >>> from sklearn_thresh.metrics import f_max
+    >>> round(f_max([[1, 0, 1], [0, 1, 0]], [[0.9, 0.5, 0.1], [0.3, 0.8, 0]]), 3)
+    0.857
+    """
+    truth, scores = _check_pair(y_true, y_score, sample_weight)
+    n_true = np.diff(truth.y.indptr)
+    weight = truth.judged_weight * (n_true > 0)
+    entries = truth.known_only(scores.entries)
+    rows, ranks = segment_ids(entries.indptr), row_ranks(entries)
+    hits, in_row_order = np.empty(entries.nnz), entries.indptr[rows] + ranks
+    hits[in_row_order] = stored_in(entries, truth.y)
+    found, hits = segment_cumsum(hits, entries.indptr)[in_row_order], hits[in_row_order]
+    # What each entry adds to the rows' summed precision and recall, and to their count.
+    steps = (
+        found / (ranks + 1) - ratio(found - hits, ranks),
+        ratio(hits, n_true[rows]),
+        ranks == 0,
+    )
+    order = descending_order(entries.data)
+    ends = np.flatnonzero(np.diff(entries.data[order], append=-np.inf))
+    precisions, recalls, covered = (
+        np.cumsum((weight[rows] * step)[order])[ends] for step in steps
+    )
+    precision, recall = ratio(precisions, covered), ratio(recalls, weight.sum())
+    best = ratio(2 * precision * recall, precision + recall).max(initial=0)
+    return float(min(best, 1))
+
+
 def label_propensities(y: MatrixLike, *, a: float = 0.55, b: float = 1.5) -> Array:
     """Estimate how often each label is recorded where it applies, from its frequency.
 
@@ -189,14 +259,9 @@ def label_propensities(y: MatrixLike, *, a: float = 0.55, b: float = 1.5) -> Arr
     return 1 / (1 + odds * ((b + 1) / (counts + b)) ** a)
 
 
-def _check_ranking(
-    y_true: MatrixLike, y_score: MatrixLike, k: int, sample_weight: MatrixLike
-) -> tuple[sp.csr_array, sp.csr_array, Array, Array | int]:
-    """Return the truth, and each row's top scored entries, weight and number of places.
-
-    Unknown cells leave the ranking, as in the condensed lists of Sakai (2007).
-    """
-    check_number("k", k, low=1, integer=True)
+def _check_pair(
+    y_true: MatrixLike, y_score: MatrixLike, sample_weight: MatrixLike
+) -> tuple[Truth, Scores]:
     check_row_ids(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     truth = check_truth(y_true, sample_weight, input_name="y_true")
     refuse_all_unknown(truth, "y_true")
@@ -208,6 +273,18 @@ def _check_ranking(
             f"y_true has shape {truth.y.shape} and y_score has shape {scores.shape}; "
             "both must be (n_samples, n_labels)."
         )
+    return truth, scores
+
+
+def _check_ranking(
+    y_true: MatrixLike, y_score: MatrixLike, k: int, sample_weight: MatrixLike
+) -> tuple[sp.csr_array, sp.csr_array, Array, Array | int]:
+    """Return the truth, and each row's top scored entries, weight and number of places.
+
+    Unknown cells leave the ranking, as in the condensed lists of Sakai (2007).
+    """
+    check_number("k", k, low=1, integer=True)
+    truth, scores = _check_pair(y_true, y_score, sample_weight)
     matrix = scores.matrix
     if isinstance(matrix, np.ndarray) and truth.unknown is None:
         keep = dense_top_k(matrix, k)

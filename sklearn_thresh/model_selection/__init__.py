@@ -1,6 +1,7 @@
 """Splits that keep each label's share of the rows, and comparison of thresholders."""
 
-from ._compare import compare_thresholders
+from ._compare import Comparison, compare_thresholders, comparison_folds
+from ._compare_scorers import compare_scorers
 from ._contest import (
     Contest,
     Standings,
@@ -27,6 +28,7 @@ from ._uncertainty import Jackknife
 
 __all__ = [
     "MultiLabelStratifiedKFold",
+    "compare_scorers",
     "compare_thresholders",
     "multilabel_train_test_split",
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,11 +12,12 @@ from .._core.inputs import check_training_set
 from .._core.output import format_output
 from .._core.params import check_option, make_rng
 from .._core.sparse import canonical_csr
+from .._core.training import TrainingSet
 from .._core.typing import Array, MatrixLike, Seed
-from ..metrics import Metric, check_metric, needs_certificate
-from ._contest import Contest, name_thresholders
-from ._folds import make_folds
-from ._members import configured
+from ..metrics import Metric, Objective, check_metric, needs_certificate
+from ._contest import Contest, Standings, name_thresholders
+from ._folds import Fold, make_folds
+from ._members import Trial, configured, run_trials
 from ._related import with_inferred_groups
 
 
@@ -91,6 +92,7 @@ def compare_thresholders(
 
     See Also
     --------
+    compare_scorers : Compares several models' scores.
     sklearn_thresh.AutoThresholder : Compares, and then fits the winner.
 
     Examples
@@ -107,28 +109,79 @@ def compare_thresholders(
     models = name_thresholders(thresholders, "thresholders")
     given = check_training_set(X, y, sample_weight, groups)
     objective = check_metric(metric, given.labels)
-    data = admit(given)
+    data, folds = comparison_folds(admit(given), cv, random_state)
+    members = [configured(model, metric=metric) for model in models.values()]
+    trials = run_trials(members, data, folds, n_jobs)
+    found = Comparison.of(members, trials, data, folds, objective, random_state)
+    table = found.standings.table(list(models), found.winner)
+    if return_predictions:
+        table["predictions"] = found.predictions(given.n_samples)
+    return table
+
+
+def comparison_folds(
+    data: TrainingSet, cv: Any, random_state: Seed
+) -> tuple[TrainingSet, list[Fold]]:
+    """Return the rows with any groups that were found among them, and their folds."""
     if isinstance(cv, Integral):
         data = with_inferred_groups(data)
     folds = make_folds(cv, data.y, data.groups, random_state, data.kept)
     if not folds:
         raise ValueError("A comparison needs at least two rows, in different groups.")
-    members = [configured(model, metric=metric) for model in models.values()]
-    contest = Contest(members, data, objective)
-    contest.run(folds, n_jobs)
-    standings = contest.standings(make_rng(random_state))
-    # The untuned cut guarantees nothing, however well it did here.
-    winner = standings.simplest_of_best(start=int(needs_certificate(objective)))
-    table = standings.table(list(models), winner)
-    if return_predictions:
-        rows = contest.tested
-        if data.kept is not None:
-            rows = np.flatnonzero(data.kept)[rows]
-        table["predictions"] = [
-            format_output(_in_place(each, rows, given.n_samples), sparse=True)
-            for each in contest.selections()
+    return data, folds
+
+
+class Comparison(NamedTuple):
+    """A finished contest. Its places count from the untuned cut."""
+
+    contest: Contest
+    standings: Standings
+
+    @classmethod
+    def of(
+        cls,
+        members: Sequence[Any],
+        trials: Sequence[Sequence[Trial]],
+        data: TrainingSet,
+        folds: Sequence[Fold],
+        objective: Objective,
+        random_state: Seed,
+    ) -> Self:
+        """Measure the members' trials, of which there is a list for each fold."""
+        contest = Contest(members, data, objective)
+        for found, (_, rows) in zip(trials, folds, strict=True):
+            contest.record(found, rows)
+        return cls(contest, contest.standings(make_rng(random_state)))
+
+    @property
+    def winner(self) -> int:
+        # The untuned cut guarantees nothing, however well it did here.
+        start = int(needs_certificate(self.contest.objective))
+        return self.standings.simplest_of_best(start=start)
+
+    def among(self, places: Sequence[int]) -> Standings:
+        """Return the standings of some contestants alone."""
+
+        def taken(found: Standings) -> Standings:
+            rows, cautious = list(places), found.cautious
+            return found._replace(
+                scores=found.scores[rows],
+                replicates=found.replicates[rows],
+                fit_times=found.fit_times[rows],
+                cautious=rows.index(cautious) if cautious in rows else None,
+                lenient=found.lenient and taken(found.lenient),
+            )
+
+        return taken(self.standings)
+
+    def predictions(self, n_given: int) -> list[MatrixLike]:
+        """Return each contestant's labels, at their places among the user's rows."""
+        rows, kept = self.contest.tested, self.contest.data.kept
+        rows = rows if kept is None else np.flatnonzero(kept)[rows]
+        return [
+            format_output(_in_place(each, rows, n_given), sparse=True)
+            for each in self.contest.selections()
         ]
-    return table
 
 
 def _in_place(selection: sp.csr_array, rows: Array, n_rows: int) -> sp.csr_array:

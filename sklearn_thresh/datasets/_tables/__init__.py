@@ -3,17 +3,10 @@
 This package needs pandas, so it is imported only where it is used.
 """
 
-from .formats import read_blocks
-from .labels import Columns, conform, named_by
-from .matching import (
-    Dataset,
-    known_from,
-    read_dataset,
-    read_whole,
-)
+from .labels import Columns
+from .matching import Dataset, read_dataset, read_whole, stream_dataset
 from .source import (
     Known,
-    ReadOptions,
     Source,
     Table,
     check_options,
@@ -21,22 +14,3 @@ from .source import (
     make_source,
     read_names,
 )
-
-__all__ = [
-    "Columns",
-    "Dataset",
-    "Known",
-    "ReadOptions",
-    "Source",
-    "Table",
-    "check_options",
-    "clean_name",
-    "conform",
-    "known_from",
-    "make_source",
-    "named_by",
-    "read_blocks",
-    "read_dataset",
-    "read_names",
-    "read_whole",
-]

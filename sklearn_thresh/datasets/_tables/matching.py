@@ -1,7 +1,7 @@
 """Putting files together, with the same rows and the same labels."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
@@ -35,6 +35,7 @@ class Dataset(NamedTuple):
     groups: list[str] | None = None
     weights: Array | None = None
     texts: list[str] | None = None
+    segments: list[str] | None = None
 
     @property
     def X(self) -> Array | sp.csr_array:
@@ -137,27 +138,33 @@ def _check_width(sources: list[Source], tables: list[Table]) -> None:
 
 
 def _extra(option: str, sources: list[Source], tables: list[Table]) -> Any:
-    """Return the groups, weights or texts, from the last file that has them."""
-    for source, table in zip(sources[::-1], tables[::-1], strict=True):
-        if (cells := table.extras.get(option)) is None:
-            continue
-        values = (
-            parse_numbers(cells) if option == "weight_column" else np.array(cells) != ""
-        )
-        is_bad = (
-            ~(np.isfinite(values) & (values >= 0)) if values.dtype != bool else ~values
-        )
-        if option != "text_column" and is_bad.any():
-            row, wanted = (
-                is_bad.argmax(),
-                "group" if values.dtype == bool else "weight of 0 or more",
-            )
-            problem = f"{excerpt(cells[row])} is not a {wanted}."
-            raise source.error(
-                problem, table.places[row], getattr(source.options, option)
-            )
-        return values if option == "weight_column" else cells
-    return None
+    """Return one of the `EXTRAS`, from the last file that has it."""
+    found = [
+        pair for pair in zip(sources, tables, strict=True) if option in pair[1].extras
+    ]
+    if not found:
+        return None
+    # Segments are read beside the scores if they can be, as those of new rows are.
+    source, table = found[0 if option == "segment_column" else -1]
+    values: Any = table.extras[option]
+    is_good, wanted = np.array(values) != "", option.removesuffix("_column")
+    if option == "weight_column":
+        values, wanted = parse_numbers(values), "weight of 0 or more"
+        is_good = np.isfinite(values) & (values >= 0)
+    if option != "text_column" and not is_good.all():
+        row = is_good.argmin()
+        problem = f"{excerpt(table.extras[option][row])} is not a {wanted}."
+        raise source.error(problem, table.places[row], getattr(source.options, option))
+    return values
+
+
+def stream_dataset(source: Source, columns: Columns) -> Iterator[Dataset]:
+    """Yield one file's scores in blocks of rows, matched to a model's `columns`."""
+    for table in read_blocks(source):
+        columns = named_by(source, table, columns)
+        segments = _extra("segment_column", [source], [table])
+        parts = [conform(source, table, columns)]
+        yield Dataset(parts, None, columns.names, table.ids, segments=segments)
 
 
 def read_whole(source: Source) -> Table:

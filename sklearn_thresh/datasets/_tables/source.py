@@ -22,7 +22,7 @@ from .words import under
 
 MAX_HELD_VALUES = 10**9
 # The options that name a column of something else about each row.
-EXTRAS = "group_column", "weight_column", "text_column"
+EXTRAS = "group_column", "weight_column", "text_column", "segment_column"
 _MUST_APPLY = (
     *("id_column", "tags_column", "score_column", "ignore_column", *EXTRAS),
     *("tag_separator", "label_names", "header", "layout", "keys"),
@@ -56,6 +56,7 @@ class ReadOptions:
     group_column: str | None = None
     weight_column: str | None = None
     text_column: str | None = None
+    segment_column: str | None = None
     missing_rows: str | None = None
     keys: str | None = None
     no_label: str | None = None
