@@ -65,23 +65,36 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         command.set_defaults(command=name, reading=defaultdict(dict))
     if argv and argv[0] in commands.choices:
         # Only a command's own parser takes options between the files.
-        return commands.choices[argv[0]].parse_intermixed_args(argv[1:])
+        args = commands.choices[argv[0]].parse_intermixed_args(argv[1:])
+        if args.command == "fit":
+            _find_labels(args, commands.choices["fit"])
+        return args
     return parser.parse_args(argv)
 
 
-def _add_labelled(command: argparse.ArgumentParser) -> None:
+def _find_labels(args: argparse.Namespace, command: argparse.ArgumentParser) -> None:
+    """Take the last file as the labels, unless an option stands in for them."""
+    options = "--frequencies or --labels-per-row"
+    if args.frequencies is None and args.labels_per_row is None:
+        if len(args.scores) < 2:
+            command.error(f"give a file of true labels, or else {options}")
+        args.labels = args.scores.pop()
+    elif len(args.scores) > 1:
+        command.error(f"{options} takes one file of scores, and none of labels")
+
+
+def _add_labelled(command: argparse.ArgumentParser, **labels: Any) -> None:
     add = command.add_argument
     add(
         "scores",
         nargs="+",
         help="scores of rows that the model was not trained on; a file for each model",
     )
-    add("labels", help="the true labels of those rows")
+    add("labels", help="the true labels of those rows", **labels)
     add("--seed", type=int, default=0, metavar="N", help="random seed (default: 0)")
 
 
 def _add_training(command: argparse.ArgumentParser) -> None:
-    _add_labelled(command)
     add = command.add_argument
     _add_metric(command, "f1_micro_macro")
     add("--min-labels", type=int, metavar="N", help="fewest labels for a row")
@@ -94,19 +107,23 @@ def _add_metric(command: argparse.ArgumentParser, default: str | None) -> None:
     command.add_argument(
         "--metric",
         default=default,
-        help="f1_micro, f1_macro, f1_samples, hamming and the like, or an objective: "
-        "FBeta:beta=2, RecallAtPrecision:min_precision=0.9 "
-        f"(default: {default or 'that of the model'})",
+        help="a name such as f1_micro, f2_macro or hamming; a target such as "
+        "precision=0.9, specificity=0.99 or recall=0.95,confidence=0.9; an objective "
+        "such as Cost:false_positive=1,false_negative=5; or a .json file of these by "
+        f"label (default: {default or 'that of the model'})",
+    )
+    command.add_argument(
+        "--metric-for",
+        nargs=2,
+        action="append",
+        metavar=("LABELS", "METRIC"),
+        help="another metric for a label, or for several parted by commas; repeatable",
     )
 
 
-def _add_compare(command: argparse.ArgumentParser) -> None:
-    _add_training(command)
+def _add_report(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add(
-        "-s", "--strategy", action="append", help=f"{_STRATEGY}; repeat, simplest first"
-    )
-    add("--report", metavar="FILE.html", help="also write a page with plots")
+    add("--report", metavar="FILE.html", help="also write a page to decide from")
     add(
         "--report-rows",
         action="store_true",
@@ -114,7 +131,25 @@ def _add_compare(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_pooling(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--pool-new-segments",
+        action="store_true",
+        help="decide a segment that 'fit' did not see by the model of all rows",
+    )
+
+
+def _add_compare(command: argparse.ArgumentParser) -> None:
+    _add_labelled(command)
+    _add_training(command)
+    command.add_argument(
+        "-s", "--strategy", action="append", help=f"{_STRATEGY}; repeat, simplest first"
+    )
+    _add_report(command)
+
+
 def _add_fit(command: argparse.ArgumentParser) -> None:
+    _add_labelled(command, nargs="?")
     _add_training(command)
     add = command.add_argument
     add("-o", "--output", required=True, metavar="MODEL.npz", help="the file to write")
@@ -127,12 +162,27 @@ def _add_fit(command: argparse.ArgumentParser) -> None:
         metavar="LABEL=VALUE",
         help="fix this label's threshold, and fit a CSCut for the rest; repeatable",
     )
+    _add_pooling(command)
+    add = command.add_mutually_exclusive_group().add_argument
+    add(
+        "--labels-per-row",
+        type=float,
+        metavar="N",
+        help="in place of true labels: about how many labels a row has",
+    )
+    add(
+        "--frequencies",
+        metavar="SHARES",
+        help="in place of true labels: about what share of the rows has each label, as "
+        "a .csv or .json file, or as news=0.2,sport=0.05",
+    )
 
 
 def _add_new_scores(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("model", help=_MODEL)
     add("scores", nargs="+", help="scores of new rows; as many files as 'fit' had")
+    _add_pooling(command)
 
 
 def _add_predict(command: argparse.ArgumentParser) -> None:
@@ -172,6 +222,8 @@ def _add_evaluate(command: argparse.ArgumentParser) -> None:
         help="the F1 of a row or label with nothing true or predicted (default: 0)",
     )
     add("--per-label", action="store_true", help="add a line for each label")
+    _add_report(command)
+    _add_pooling(command)
 
 
 def _add_suspects(command: argparse.ArgumentParser) -> None:
@@ -252,6 +304,9 @@ def _add_reading(group: Any) -> None:
     )
     option("--score-column", "NAME", "the scores, or the verdicts on true labels")
     option("--group-column", "NAME", "rows of one group stay together in every split")
+    option(
+        "--segment-column", "NAME", "each row's site or language, to fit and measure by"
+    )
     option("--weight-column", "NAME", "the weight of each row")
     option("--text-column", "NAME", "text to show beside the rows that are listed")
     option(

@@ -3,108 +3,95 @@
 import shlex
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
-from .. import model_selection
+from .._core.admission import admit
 from .._core.inputs import check_training_set
 from .._core.names import printable
-from ..io import atomic_write
+from ..metrics import check_metric
+from ..model_selection import comparison_folds, configured, untuned_threshold
 from ._arguments import parse_arguments
-from ._console import print_json, print_table, records
-from ._data import fit_arguments, progress, read_labelled
-from ._replacing import REPORT, check_outputs
-from ._strategies import default_strategies, make_metric, make_strategy
+from ._console import print_comparison, print_json, print_targets, records
+from ._contest import Outcome, Rows
+from ._data import (
+    file_name,
+    fit_arguments,
+    has_segments,
+    progress,
+    read_labelled,
+    row_names,
+)
+from ._findings import check_targets, with_segment_codes
+from ._metrics import DEFAULT_METRIC, is_metric_file, make_metric
+from ._related import print_related, related_rows
+from ._replacing import check_report
+from ._strategies import default_strategies, make_strategy
 
 
 def run(args: Namespace) -> None:
     """Cross-validate strategies, and recommend one."""
-    metric, n_folds = make_metric(args.metric), 5 if args.cv is None else args.cv
-    strategies = {
-        s: make_strategy(s, args)
-        for s in args.strategy or default_strategies(metric, len(args.scores))
-    }
-    if args.report_rows and not args.report:
-        raise ValueError("--report-rows has no effect without --report.")
-    check_outputs(args, (args.report, REPORT))
+    # Mistakes in the words are found before the files are read.
+    metric = make_metric(args) or DEFAULT_METRIC
+    for text in args.strategy or ():
+        make_strategy(text, metric, args)
+    check_report(args)
     dataset = read_labelled(args)
-    X, y = fit_arguments(dataset)
-    progress(args, f"Comparing on {n_folds} folds.")
-    results = model_selection.compare_thresholders(
-        strategies,
-        X,
-        y,
-        sample_weight=dataset.weights,
-        groups=dataset.groups,
-        metric=metric,
-        cv=n_folds,
-        n_jobs=args.jobs,
-        random_state=args.seed,
-        return_predictions=bool(args.report),
-    )
-    predictions = results.pop("predictions", None)
-    rows, data = records(results), check_training_set(X, y, None, dataset.groups)
-    best = next(row for row in rows if row["recommended"])
-    untuned = f"SCut:threshold={model_selection.untuned_threshold(data)}".removesuffix(
-        ".0"
-    )
-    strategy = best["name"] if best["name"] in strategies else untuned
-    command = _fit_command(args, strategy)
+    metric = make_metric(args, dataset.names) or DEFAULT_METRIC
+    given = check_training_set(*fit_arguments(dataset), dataset.weights, dataset.groups)
+    objective = check_metric(metric, given.labels)
+    given, segments = with_segment_codes(given, dataset.segments)
+    n_folds = 5 if args.cv is None else args.cv
+    data, folds = comparison_folds(admit(given), n_folds, args.seed)
+    progress(args, f"Comparing on {len(folds)} folds.")
+    rows, by_segment = Rows(data, segments, folds), has_segments(args)
+    entries = [
+        rows.enter(
+            text,
+            configured(make_strategy(text, metric, args), metric=metric),
+            args.jobs,
+            by_segment=by_segment,
+        )
+        for text in dict.fromkeys(
+            args.strategy or default_strategies(objective, len(args.scores))
+        )
+    ]
+    outcome = Outcome.of(rows, entries, objective, args.seed)
+    chosen = outcome.recommend()
+    results = outcome.comparison.standings.table(outcome.names[1:], chosen)
+    untuned = f"SCut:threshold={untuned_threshold(data)}".removesuffix(".0")
+    strategy = outcome.names[chosen] if chosen else untuned
+    selection = outcome.selections()[chosen]
+    targets = check_targets(data, selection, objective)
     if args.report:
-        from ._report import Comparison, render_report
+        from ._report import Subject, report_on_comparison
 
-        progress(args, f"Writing {args.report}.")
-        comparison = Comparison(
-            data,
-            dataset.X,
-            dataset.ids,
-            metric,
-            n_folds,
-            results,
-            predictions,
-            strategies,
-            args.seed,
-            dataset.texts,
+        subject = Subject(
+            dataset, data, segments, metric, selection, targets, outcome, chosen
         )
-        # A page gets passed on, so it names no folder, and rows only on request.
-        page = render_report(
-            comparison,
-            [_file_name(path) for path in (*args.scores, args.labels)],
-            _fit_command(args, strategy, _file_name),
-            lists_rows=args.report_rows or dataset.texts is not None,
+        report_on_comparison(
+            args, subject, outcome, _fit_command(args, strategy, file_name)
         )
-        with atomic_write(args.report) as file:
-            file.write(page.encode(errors="replace"))
+    found = None if dataset.groups else data.groups
+    related = related_rows(found, row_names(dataset, data.kept))
     if args.json:
-        result = {"metric": str(metric), "recommended": strategy, "results": rows}
-        print_json({"n_rows": data.n_samples, "n_labels": data.n_labels} | result)
+        print_json(
+            {
+                "n_rows": given.n_samples,
+                "n_labels": data.n_labels,
+                "metric": str(metric),
+                "recommended": strategy,
+                "results": records(results),
+                "targets": [each.as_record(data.labels) for each in targets],
+                "related_rows": related,
+            }
+        )
         return
-    print_comparison(rows, str(metric))
-    print(f"\nRecommended: {printable(best['name'])}, which nothing beats clearly.")
-    print(f"  {printable(command)}")
-
-
-def print_comparison(rows: list[dict[str, Any]], metric: str) -> None:
-    """Print each strategy's out-of-fold score and gain."""
-    print_table(
-        ["strategy", metric, "95% interval", "gain", "95% interval", "fit", ""],
-        [
-            [
-                row["name"],
-                row["score"],
-                f"{row['score_low']:.3f} to {row['score_high']:.3f}",
-                f"{row['gain']:+.4f}" if i else "",
-                f"{row['gain_low']:+.3f} to {row['gain_high']:+.3f}" if i else "",
-                f"{row['fit_time']:.2f} s" if i else "",
-                "*" if row["recommended"] else "",
-            ]
-            for i, row in enumerate(rows)
-        ],
-    )
-
-
-def _file_name(path: str) -> str:
-    return Path(path).name
+    print_related(related)
+    print_comparison(records(results), metric)
+    print_targets(targets)
+    name = printable(outcome.names[chosen])
+    print(f"\nRecommended: {name}, which nothing beats clearly.")
+    print(f"  {printable(_fit_command(args, strategy))}")
 
 
 def _fit_command(
@@ -113,16 +100,16 @@ def _fit_command(
     """Return the command that fits `strategy` with this run's options."""
     # The untuned cut reads the first file alone.
     scores = args.scores[:1] if strategy.startswith("SCut:threshold") else args.scores
-    words = [
-        "sklearn-thresh",
-        "fit",
-        *map(show_path, [*scores, args.labels]),
-        "-s",
-        strategy,
-    ]
+    files = map(show_path, [*scores, args.labels])
+    words = ["sklearn-thresh", "fit", *files, "-s", strategy]
     defaults = vars(parse_arguments(["fit", "a", "b", "-o", "c"]))
     shared = "metric", "min_labels", "max_labels", "seed"
     changed = {n: getattr(args, n) for n in shared if getattr(args, n) != defaults[n]}
+    if is_metric_file(args.metric):
+        changed["metric"] = show_path(args.metric)
+    words += [
+        word for pair in args.metric_for or () for word in ("--metric-for", *pair)
+    ]
     words += _as_words(changed | args.reading[None], show_path)
     for path, options in args.reading.items():
         if path in (*scores, args.labels):
@@ -139,9 +126,7 @@ def _as_words(
         for each in value if isinstance(value, list) else [value]:
             if each is True:
                 yield option
+            elif str(each).startswith("-"):
+                yield f"{option}={each}"
             else:
-                yield from (
-                    [f"{option}={each}"]
-                    if str(each).startswith("-")
-                    else [option, str(each)]
-                )
+                yield from (option, str(each))

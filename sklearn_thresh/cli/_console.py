@@ -4,11 +4,14 @@ import json
 import math
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._core.names import printable
+
+if TYPE_CHECKING:
+    from ._findings import Segment, Target
 
 
 def tell(message: str) -> None:
@@ -34,6 +37,67 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     for first, *others in lines:
         aligned = map(str.rjust, others, widths[1:])
         print("  ".join([first.ljust(widths[0]), *aligned]).rstrip())
+
+
+def short_name(metric: Any) -> str:
+    """Name a metric so that it fits a column."""
+    return text if len(text := str(metric)) <= 24 else text.partition("(")[0]
+
+
+def print_comparison(rows: list[dict[str, Any]], metric: Any) -> None:
+    """Print each strategy's out-of-fold score and gain."""
+    print_table(
+        [
+            "strategy",
+            short_name(metric),
+            "95% interval",
+            "gain",
+            "95% interval",
+            "fit",
+            "",
+        ],
+        [
+            [
+                " ".join(row["name"].split()),
+                row["score"],
+                f"{row['score_low']:.3f} to {row['score_high']:.3f}",
+                f"{row['gain']:+.4f}" if i else "",
+                f"{row['gain_low']:+.3f} to {row['gain_high']:+.3f}" if i else "",
+                f"{row['fit_time']:.2f} s" if i else "",
+                "*" if row["recommended"] else "",
+            ]
+            for i, row in enumerate(rows)
+        ],
+    )
+
+
+def print_targets(targets: Sequence["Target"]) -> None:
+    """Say whether each target is met."""
+    if targets:
+        print()
+    for each in targets:
+        print(printable(f"{each.words}: {each.verdict}; {each.grounds}."))
+
+
+def print_segments(segments: Sequence["Segment"], metric: Any) -> None:
+    """Print each segment's score and rates, and its verdict on each target."""
+    if not segments:
+        return
+    header = ["segment", "rows", short_name(metric), *segments[0].rates]
+    print()
+    print_table(
+        header + ["target"] * len(segments[0].targets),
+        [
+            [
+                s.name,
+                len(s.rows),
+                s.score,
+                *s.rates.values(),
+                *(t.verdict for t in s.targets),
+            ]
+            for s in segments
+        ],
+    )
 
 
 def _cell(value: Any) -> str:

@@ -1,25 +1,24 @@
 """From the command's arguments to checked data."""
 
 from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from .._core.names import with_names
-from .._core.typing import MatrixLike
-from ..base import BaseThresholder
-from ..datasets import file_error
+from .._core.typing import Array, MatrixLike
+from ..datasets import parse_json, read_lines, show_key
 from ..datasets._tables import (
     Columns,
     Dataset,
     Known,
     Source,
-    clean_name,
     make_source,
     read_dataset,
-    read_names,
 )
-from ..io import load_thresholder
 from ._console import tell
 
 
@@ -52,43 +51,30 @@ def score_sources(
     return [source_of(args, p, columns, holds_scores=holds_scores) for p in args.scores]
 
 
-def load_model(args: Namespace) -> tuple[BaseThresholder, Columns]:
-    """Return a saved thresholder, and the columns that it needs in a file of scores."""
-    model = load_thresholder(args.model)
-    if not isinstance(model, BaseThresholder):
-        problem = f"it holds a {type(model).__name__}, which gives no label sets."
-        raise file_error(args.model, problem)
-    # Labels are written from sparse rows, however many columns there are.
-    model.sparse_output_ = True
-    n_scorers, n_files = model.n_features_in_ // len(model.classes_), len(args.scores)
-    if n_files not in (1, n_scorers):
-        problem = f"it needs the scores of {n_scorers} model(s); got {n_files} files."
-        raise file_error(args.model, problem)
-    width = model.n_features_in_ // n_files
-    known = model._input.score_names if n_files == 1 else model._input.label_names
-    names = None if known is None else [clean_name(name) for name in known]
-    if names is None and (path := args.reading[None].get("label_names")):
-        names = read_names(path, args.reading[None].get("encoding", "utf-8-sig"))
-        if len(names) != width:
-            raise file_error(path, f"{len(names)} names, but the model has {width}.")
-    owner = args.model
-    if n_files < n_scorers:
-        # One file may hold them all, side by side. If it does not, say what is amiss.
-        owner += f", which reads the scores of {n_scorers} models,"
-    return model, Columns(names, width, owner)
+def has_segments(args: Namespace) -> bool:
+    return any("segment_column" in options for options in args.reading.values())
 
 
 def read_labelled(
     args: Namespace, *, holds_scores: bool = True, columns: Columns | None = None
 ) -> Dataset:
-    """Read the scores or predictions with their labels, and say what was found."""
+    """Read the scores or predictions with any true labels, and say what was found."""
     first, *others = score_sources(args, columns, holds_scores=holds_scores)
-    truth = source_of(args, args.labels, columns, is_truth=True)
-    dataset = read_dataset(first, truth, columns, others)
-    n_rows, n_labels = dataset.y.shape
+    truth = (
+        [source_of(args, args.labels, columns, is_truth=True)] if args.labels else []
+    )
+    dataset = read_dataset(first, truth[0] if truth else None, columns, others)
+    n_rows, n_labels = dataset.X.shape
     progress(args, f"Read {n_rows:,} rows and {n_labels:,} labels.")
-    tell_notes(args, first, *others, truth)
+    tell_notes(args, first, *others, *truth)
     return dataset
+
+
+def read_json(path: str) -> Any:
+    """Return the object or the list in a small file of settings."""
+    return parse_json(
+        path, "\n".join(line for _, line in read_lines(path, "utf-8-sig"))
+    )
 
 
 def tell_notes(args: Namespace, *sources: Source) -> None:
@@ -98,16 +84,27 @@ def tell_notes(args: Namespace, *sources: Source) -> None:
             progress(args, f"  {line}")
 
 
-def as_input(parts: list[MatrixLike]) -> MatrixLike:
-    """Return the matrices of some files as the `X` of an estimator."""
-    return parts if len(parts) > 1 else parts[0]
+def file_name(path: str) -> str:
+    """Return a path without its folders, for a page that gets passed on."""
+    return Path(path).name
 
 
-def fit_arguments(dataset: Dataset) -> tuple[MatrixLike, MatrixLike]:
-    """Return `X` and `y`, with the labels' names on both."""
-    # Labels are always read as sparse, so the scores say which form the user likes.
-    is_sparse = any(map(sp.issparse, dataset.parts))
-    y = dataset.y.astype(np.int8) if dataset.y.dtype.kind == "i" else dataset.y
-    y = y if is_sparse else y.toarray()
-    *parts, y = (with_names(each, dataset.names) for each in (*dataset.parts, y))
-    return as_input(parts), y
+def row_names(dataset: Dataset, kept: Array | None = None) -> list[Any]:
+    """Return the ids of the rows that a mask keeps. Without ids, they count from 1."""
+    rows = range(dataset.X.shape[0]) if kept is None else np.flatnonzero(kept).tolist()
+    return [show_key(dataset.ids[row]) if dataset.ids else row + 1 for row in rows]
+
+
+def fit_arguments(
+    dataset: Dataset, scorers: Sequence[str] = ()
+) -> tuple[MatrixLike, MatrixLike]:
+    """Return `X` and any `y`, with the labels' names on both."""
+    parts, y = [with_names(part, dataset.names) for part in dataset.parts], dataset.y
+    if y is not None:
+        # Labels are always read as sparse, so the scores say which form the user likes.
+        y = y.astype(np.int8) if y.dtype.kind == "i" else y
+        is_sparse = any(map(sp.issparse, dataset.parts))
+        y = with_names(y if is_sparse else y.toarray(), dataset.names)
+    if len(parts) == 1:
+        return parts[0], y
+    return dict(zip(scorers or range(len(parts)), parts, strict=True)), y

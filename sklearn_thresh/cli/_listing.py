@@ -4,10 +4,11 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from ..datasets import csv_bytes, show_key
+from ..datasets import csv_bytes
 from ..datasets._tables import Dataset
 from ..io import atomic_write
 from ._console import print_json, print_table, records
+from ._data import row_names
 from ._replacing import check_kind, listing
 
 
@@ -21,9 +22,8 @@ def show_cells(
     columns = {name: column.tolist() for name, column in table.items()}
     if dataset.texts is not None:
         columns["text"] = [dataset.texts[row] for row in columns["row"]]
-    ids = dataset.ids
-    # Without ids, rows are counted from 1, as in the report.
-    columns["row"] = [show_key(ids[row]) if ids else row + 1 for row in columns["row"]]
+    rows = row_names(dataset)
+    columns["row"] = [rows[row] for row in columns["row"]]
     if names is not None:
         columns["label"] = [names[label] for label in columns["label"]]
     rows = list(zip(*columns.values(), strict=True))

@@ -16,6 +16,19 @@ from ._arguments import parse_arguments
 
 _EXTRA = ("jinja2", "matplotlib", "pandas", "pyarrow")
 _SERVICE = ("explain", "export", "monitor", "review")
+# What the library's messages say in Python's words, and the command's own for that.
+_WORDS = {
+    ", which are listed in unmet_labels_": "",
+    "The unmet_segments_": "The segments",
+    "set handle_unknown='pooled'": "pass --pool-new-segments",
+    "Leave min_labels and max_labels unset": "Leave out --min-labels and --max-labels",
+    "Reorder them, or pass {name: scores} to both fit and predict": "Reorder the files",
+    "Pass y to fit": "Fit it on a file of true labels",
+    "PerLabel names": "a metric is given for",
+    "Give it a column, or use column indices": "Check its spelling",
+    "Use PerLabel with": "Use",
+    "or confidence=None": "or leave out the confidence",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -92,13 +105,17 @@ def _cleaning_up_on_sigterm() -> Iterator[None]:
 
 
 def _fail(message: str) -> int:
-    from ._console import tell
-
-    tell(f"sklearn-thresh: error: {message}")
+    _tell("error", message)
     return 1
 
 
 def _show_warning(message: Any, *details: Any, **more: Any) -> None:
+    _tell("warning", str(message))
+
+
+def _tell(kind: str, message: str) -> None:
     from ._console import tell
 
-    tell(f"sklearn-thresh: warning: {message}")
+    for python, own in _WORDS.items():
+        message = message.replace(python, own)
+    tell(f"sklearn-thresh: {kind}: {message}")

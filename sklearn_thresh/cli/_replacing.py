@@ -21,7 +21,8 @@ class Kind(NamedTuple):
 
 def check_outputs(args: Namespace, *outputs: tuple[str | None, Kind | None]) -> None:
     """Refuse, before any work, an output that cannot be written or is another file."""
-    inputs = [getattr(args, n, None) for n in ("model", "labels", "rules", "like")]
+    names = "model", "labels", "rules", "like", "metric", "frequencies"
+    inputs = [getattr(args, name, None) for name in names]
     inputs += [options.get("label_names") for options in args.reading.values()]
     inputs += getattr(args, "scores", ())
     taken = {os.path.realpath(path) for path in inputs if path}
@@ -40,6 +41,13 @@ def check_outputs(args: Namespace, *outputs: tuple[str | None, Kind | None]) -> 
         taken.add(real)
         if kind is not None:
             check_kind(path, kind)
+
+
+def check_report(args: Namespace) -> None:
+    """Do as `check_outputs` for the options of a report."""
+    if args.report_rows and not args.report:
+        raise ValueError("--report-rows has no effect without --report.")
+    check_outputs(args, (args.report, REPORT))
 
 
 def check_kind(path: str, kind: Kind) -> None:

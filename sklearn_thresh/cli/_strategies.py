@@ -1,4 +1,4 @@
-"""Thresholders and metrics from words such as ``CSCut:scaling=max``."""
+"""Thresholders and objectives from words such as ``CSCut:scaling=max``."""
 
 import ast
 import re
@@ -8,37 +8,29 @@ from typing import Any
 
 from ..base import BaseThresholder
 from ..io import savable_classes
-from ..meta import default_candidates
-from ..metrics import NAMED_METRICS, Metric, Objective, needs_certificate
+from ..meta import default_candidates, suited_candidates
+from ..metrics import Metric, Objective
 
 _WORDS = {"none": None, "true": True, "false": False}
 
 
-def make_metric(text: str) -> Metric:
-    """Return the metric that a name or an objective's description stands for."""
-    if text.lower() in NAMED_METRICS:
-        return text.lower()
-    return _build(text, Objective, {}, also=list(NAMED_METRICS))
-
-
-def default_strategies(metric: Metric, n_scorers: int) -> list[str]:
+def default_strategies(objective: Objective, n_scorers: int) -> list[str]:
     """Describe the candidates of `AutoThresholder`, which `fit` would try."""
-    is_certified = isinstance(metric, Objective) and needs_certificate(metric)
-    models = default_candidates(n_scorers)
-    return [_describe(m) for m in models if m._honours_confidence or not is_certified]
+    models = {_describe(model): model for model in default_candidates(n_scorers)}
+    return list(suited_candidates(models, objective))
 
 
-def make_strategy(text: str, args: Namespace) -> BaseThresholder:
+def make_strategy(text: str, metric: Metric, args: Namespace, **more: Any) -> Any:
     """Return a described thresholder, with those of the command's options it takes."""
     shared = {
-        "metric": make_metric(args.metric),
+        "metric": metric,
         "min_labels": args.min_labels,
         "max_labels": args.max_labels,
         "random_state": args.seed,
     }
     if args.command == "fit":
         shared |= {"cv": args.cv, "n_jobs": args.jobs}
-    return _build(text, BaseThresholder, shared, also=[])
+    return build(text, BaseThresholder, shared | more, also=[])
 
 
 def _describe(model: BaseThresholder) -> str:
@@ -50,7 +42,8 @@ def _describe(model: BaseThresholder) -> str:
     return f"{type(model).__name__}:{settings}".removesuffix(":")
 
 
-def _build(text: str, base: type, shared: dict[str, Any], also: list[str]) -> Any:
+def build(text: str, base: type, shared: dict[str, Any], also: list[str]) -> Any:
+    """Return the instance of `base` that a name and its settings stand for."""
     classes = {n: c for n, c in savable_classes().items() if issubclass(c, base)}
     name, _, settings = text.partition(":")
     wanted = re.sub(r"[\s_-]", "", name.lower())
@@ -64,7 +57,11 @@ def _build(text: str, base: type, shared: dict[str, Any], also: list[str]) -> An
     accepted = signature(cls).parameters
     params = {k: v for k, v in shared.items() if k in accepted and v is not None}
     # A comma starts another setting only before a name, so that lists stay whole.
-    for setting in filter(None, re.split(r",(?=\s*\w+\s*=)", settings)):
+    for i, setting in enumerate(re.split(r",(?=\s*\w+\s*=)", settings)):
+        if not setting:
+            continue
+        if i == 0 and also and "=" not in setting and accepted:
+            setting = f"{next(iter(accepted))}={setting}"  # As in FBeta:2.
         key, equals, value = map(str.strip, setting.partition("="))
         if not equals or key not in accepted:
             raise ValueError(
@@ -82,7 +79,7 @@ def _parse_value(key: str, text: str) -> Any:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     if key in ("cut", "thresholder"):
-        return _build(text, BaseThresholder, {}, also=[])
+        return build(text, BaseThresholder, {}, also=[])
     if key in ("candidates", "thresholders"):
         return [_parse_value("thresholder", each) for each in text.split("+")]
     try:

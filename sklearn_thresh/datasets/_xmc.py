@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.datasets import load_svmlight_file
 from sklearn.utils import Bunch
 
 from .._core.output import format_output, stack_rows
@@ -195,6 +194,9 @@ def _read_pairs(path: PathLike, rows: list[Line], width: int | None) -> sp.csr_a
 
 
 def _parse(rows: list[str]) -> sp.csr_array | None:
+    # Imported late, as it would slow the start of every command.
+    from sklearn.datasets import load_svmlight_file
+
     # With a dummy target, scikit-learn does not skip the rows that are empty.
     text = "".join(f"0 {row}\n" for row in rows).encode()
     try:

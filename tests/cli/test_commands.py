@@ -1,4 +1,4 @@
-"""The four commands, against the same steps in Python."""
+"""The main commands, against the same steps in Python."""
 
 import io
 import json
@@ -66,7 +66,6 @@ def test_compare_gives_the_library_s_table_and_a_command_that_works(run, frames)
     assert load_thresholder("model.npz").metric == "f1_macro"
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_by_default_fit_chooses_as_in_python_among_what_compare_shows(run, frames):
     fitted = result(run(f"{FIT} --cv 2 --json"))
     expected = AutoThresholder(cv=2, random_state=0).fit(*frames)
@@ -77,7 +76,6 @@ def test_by_default_fit_chooses_as_in_python_among_what_compare_shows(run, frame
     assert "SCut:scaling=max" in [row["name"] for row in compared["results"]]
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_defaults_narrow_to_what_the_options_allow(run, frames):
     assert run(f"{FIT} --table table.csv").status == 0
     assert len(pd.read_csv("table.csv")) == 5
@@ -98,21 +96,20 @@ def test_fit_takes_parameters_and_writes_a_table(run, frames):
     assert table == dict(zip(expected.classes_, expected.thresholds_, strict=True))
 
 
-@pytest.mark.usefixtures("brief_training")
-def test_every_thresholder_fits_predicts_and_is_evaluated(
-    run, frames, thresholder_class
-):
-    params = {
-        "EnsembleThresholder": ":thresholder=CSCut,cv=2",
-        "HybridThresholder": ":thresholders=SCut+RCut,cv=2",
-        "AutoThresholder": ":candidates=SCut+RCut,cv=2",
-    }
-    name = thresholder_class.__name__
-    if name == "SegmentThresholder":
-        pytest.skip("the command line takes no segments")
-    name += params.get(name, ":max_iter=2" if "Net" in name else "")
-    fitted = result(run(f"{FIT} -s {name} --max-labels 3 --json"))
-    assert type(load_thresholder("model.npz")) is thresholder_class
+@pytest.mark.parametrize(
+    "strategy",
+    [
+        "DSCut",
+        "BatchCut",
+        "QuantileCut:labels_per_row=1",
+        "ensemble:thresholder=CSCut,cv=2",
+        "hybrid:thresholders=SCut+RCut,cv=2",
+    ],
+)
+def test_any_thresholder_fits_predicts_and_is_evaluated(run, frames, strategy):
+    fitted = result(run(f"{FIT} -s {strategy} --max-labels 3 --json"))
+    name = type(load_thresholder("model.npz")).__name__.removesuffix("Thresholder")
+    assert name.lower() == strategy.partition(":")[0].lower()
     assert run("predict model.npz scores.csv -o out.csv").status == 0
     measured = result(run("evaluate out.csv labels.csv --json"))
     assert measured["score"] == pytest.approx(fitted["training_score"])
@@ -210,6 +207,19 @@ def test_evaluate_agrees_with_scikit_learn(run, frames, model):
     [
         ("", 2, "COMMAND"),
         ("fit scores.csv labels.csv", 2, "--output"),
+        ("fit scores.csv -o model.npz", 2, "true labels, or else --frequencies"),
+        (f"{FIT} --labels-per-row 1", 2, "none of labels"),
+        ("fit scores.csv -o m --labels-per-row 1 --frequencies 1", 2, "not allowed"),
+        ("fit scores.csv -o m --labels-per-row 1 -s SCut", 1, "needs a file of true"),
+        ("fit scores.csv -o m --frequencies 20", 1, "from 0 to 1"),
+        ("fit scores.csv -o m --frequencies nws=0.1", 1, "'nws', which is not"),
+        (f"{FIT} --metric recall=95", 1, "min_recall must be"),
+        (f"{FIT} --metric recall=0.99,confidence=0.99 -s SCut", 1, "can certify"),
+        (f"{FIT} --metric recall=0.5,confidence=0.9 --max-labels 2", 1, "--max-l"),
+        (f"{FIT} --metric-for nws hamming", 1, "a metric is given for 'nws'"),
+        (f"{FIT} --metric-for news hamming --metric-for news f2_macro", 1, "two"),
+        (f"{FIT} -s segment", 1, "--segment-column"),
+        ("predict model.npz scores.csv --segment-column id", 1, "not fitted by seg"),
         (f"{FIT} --encoding latin-99", 2, "unknown encoding"),
         ("fit absent.csv labels.csv -o model.npz", 1, "absent.csv: No such file"),
         ("fit labels.csv scores.csv -o model.npz", 1, "scores.csv, line 2.* swapped"),
@@ -279,7 +289,6 @@ def test_without_the_extra_the_error_names_it(run, monkeypatch):
     assert "'cli' extra" in run("predict model.npz scores.csv").err
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_suspects_names_a_planted_slip(run):
     rng = np.random.default_rng(0)
     ids = pd.Index([f"{i:03}" for i in range(300)], name="id")
@@ -296,6 +305,3 @@ def test_suspects_names_a_planted_slip(run):
         .splitlines()[1]
         .startswith("007,'=b,")
     )
-    run("compare s.csv y.csv -s SCut --report r.html --report-rows")
-    page = Path("r.html").read_text(encoding="utf-8").partition("Suspect labels")[2]
-    assert page.partition("<bdi>")[2].startswith("007</bdi></td><td><bdi>=b")

@@ -89,7 +89,7 @@ def test_long_tables_and_probabilities(run, frames, suffix):
         if suffix == "parquet"
         else lambda path: pd.read_csv(path, dtype={"id": str})
     )
-    run("fit scores.csv labels.csv -s ContextCut -o m.npz")
+    run("fit scores.csv labels.csv -s BayesCut -o m.npz")
     model, scores = load_thresholder("m.npz"), frames[0]
     expected, selected = model.predict_proba(scores), model.predict(scores) == 1
     run(f"predict m.npz scores.csv --wide --probabilities -o out.{suffix}")
@@ -118,7 +118,6 @@ def test_tags_of_an_unknown_separator_are_never_taken_whole(run, write, mark):
     )
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_groups_weights_and_texts_reach_the_model_and_the_report(run, frames):
     scores, labels = frames
     weight = np.arange(120) % 4
@@ -136,7 +135,6 @@ def test_groups_weights_and_texts_reach_the_model_and_the_report(run, frames):
     )
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_fit_says_when_it_keeps_training_rows(run, frames):
     fit = "fit scores.csv labels.csv -o m.npz -s ContextCut"
     assert "top scores of 120 training rows" in run(f"{fit}:n_neighbors=5").out

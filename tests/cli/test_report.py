@@ -5,9 +5,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
-from sklearn.metrics import f1_score
+from sklearn.metrics import precision_score, recall_score
 
 from sklearn_thresh.datasets import make_label_scores
 
@@ -17,6 +18,10 @@ class Page(HTMLParser):
         super().__init__()
         self.texts, self.tags, self.images = [], set(), {}
         self.feed(Path(path).read_text("utf-8"))
+
+    @property
+    def text(self):
+        return " ".join("".join(self.texts).split())
 
     def handle_data(self, data):
         self.texts.append(data)
@@ -37,25 +42,62 @@ def report(run, arguments):
     return Page("page.html"), json.loads(outcome.out)
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_the_page_shows_the_results_and_keeps_names_as_text(run, frames):
     scores, labels = (f.rename(index="<script>{}".format) for f in frames)
     scores.to_csv("scores.csv")
     labels.to_csv("labels.csv")
-    page, result = report(
-        run, "scores.csv labels.csv -s SCut:threshold=0.2 --report-rows"
-    )
+    page, _ = report(run, "scores.csv labels.csv -s SCut:threshold=0.2 --report-rows")
     assert page.tags.isdisjoint(["script", "link"])
-    assert set(labels) <= set(page.texts)
     assert any(text.startswith("<script>") for text in page.texts)
-    assert f"{result['results'][1]['gain']:+.3f}" in page.texts
-    f1 = f1_score(labels, scores >= 0.2, average=None)
-    for label, value in zip(labels, f1, strict=True):
-        at = page.texts.index(label)
-        support, _, after = page.texts[at + 1 : at + 4]
-        assert (support, after) == (str(labels[label].sum()), f"{value:.3f}")
+    assert "Suspect labels" in page.texts
+    chosen = scores >= 0.2
+    recall = recall_score(labels, chosen, average="micro")
+    assert f"recall rises from 0.000 to {recall:.3f}" in page.text
+    assert f"rises from 0.00 to {chosen.sum(axis=1).mean():.2f}" in page.text
+    hits, support = (chosen & labels).sum(), labels.sum()
+    worst_first = (hits / (support + chosen.sum())).sort_values().index
+    assert sorted(labels, key=page.texts.index) == list(worst_first)
+    for label in labels:
+        line = [t for t in page.texts[page.texts.index(label) :] if t.strip()][:14]
+        assert line[1] == f"{hits[label] / chosen[label].sum():.2f}"
+        assert line[9:12] == ["0.2", str(support[label]), str(hits[label])]
         drawn = page.images["F1 and threshold by label frequency"]
-        assert f"{label} ({support})" in drawn
+        assert f"{label} ({support[label]})" in drawn
+
+
+@pytest.mark.parametrize(("shift", "winner"), [(0, "CSCut"), (0.3, "RCut")])
+def test_a_tie_goes_to_the_table_and_a_real_gain_does_not(run, shift, winner):
+    # Each row has one label. Thresholds find it too, unless whole rows are shifted.
+    rng = np.random.default_rng(0)
+    y = np.eye(4, dtype=int)[rng.integers(4, size=200)]
+    np.save("s.npy", 0.1 * y + rng.random(y.shape) / 50 + shift * rng.random((200, 1)))
+    np.save("y.npy", y)
+    page, result = report(run, "s.npy y.npy -s RCut -s CSCut --metric f1_macro")
+    assert result["recommended"] == winner
+    gap = result["results"][1]["score"] - result["results"][2]["score"]
+    words = f"{gap:.3f} of the score, which is more than noise"
+    assert (words if shift else "the tie goes to the table") in page.text
+
+
+def test_evaluate_writes_the_page_with_targets_and_segments(run, frames):
+    scores, labels = frames
+    sites = np.array(["<i>", "east"] * 60)
+    scores = scores.mul(np.where(sites == "east", 0.4, 1), axis=0)
+    scores.assign(site=sites).to_csv("new.csv")
+    Path("ward7").mkdir()
+    run("fit scores.csv labels.csv -s BayesCut --metric recall=0.9 -o ward7/m.npz")
+    for files in "ward7/m.npz new.csv", "found.csv":
+        run("predict ward7/m.npz new.csv --ignore-column site --wide -o found.csv")
+        labels.assign(site=sites).to_csv("y.csv")
+        options = "--segment-column site --metric recall=0.9 --report page.html"
+        assert run(f"evaluate {files} y.csv {options}").status == 0
+        page, found = Page("page.html"), pd.read_csv("found.csv", index_col=0)
+        east = recall_score(labels[1::2], found[1::2], average="micro")
+        assert f"eastmissed{east:.3f}" in page.text.replace(" ", "")
+        assert page.texts.index("east") < page.texts.index("<i>")
+        assert f"{precision_score(labels, found, average='micro'):.3f}" in page.texts
+        assert "Recall of at least 0.9 pooled over all labels" in page.texts
+        assert "ward7" not in page.text
 
 
 def test_by_default_the_page_names_no_row_and_no_folder(run, frames, write):
@@ -63,8 +105,10 @@ def test_by_default_the_page_names_no_row_and_no_folder(run, frames, write):
     for name, frame in zip("sy", frames, strict=True):
         frame.rename(index="patient{}".format).to_csv(f"ward7/{name}.csv")
     write("ward7/names.txt", "\n".join(frames[0]))
-    options = "--label-names ward7/names.txt --for ward7/y.csv --id-column id"
-    text = "".join(report(run, f"ward7/s.csv ward7/y.csv -s SCut {options}")[0].texts)
+    write("ward7/aims.json", '{"news": "recall=0.8"}')
+    options = "--metric ward7/aims.json --label-names ward7/names.txt "
+    options += "--for ward7/y.csv --id-column id"
+    text = "".join(report(run, f"ward7/s.csv ward7/y.csv -s CSCut {options}")[0].texts)
     assert "fit s.csv y.csv" in text
     assert "patient" not in text
     assert "ward7" not in text
@@ -76,17 +120,14 @@ def test_a_network_adds_its_training_and_its_reliability(run, frames):
     assert "ThresNet:max_iter=2" in page.images["Reliability"]
 
 
-@pytest.mark.parametrize("shift", [0, -0.5])
-@pytest.mark.usefixtures("brief_training")
-def test_when_nothing_beats_the_untuned_cut(run, frames, shift):
-    (frames[1] + shift).to_csv("perfect.csv")
+def test_when_nothing_beats_the_untuned_cut(run, frames):
+    (frames[1] - 0.5).to_csv("perfect.csv")
     page, result = report(run, "perfect.csv labels.csv -s SCut")
-    assert result["recommended"] == f"SCut:threshold={0 if shift else 0.5}"
-    assert "The recommended strategy changes no row." in page.texts
-    assert ("Reliability" in page.images) == (not shift)
+    assert result["recommended"] == "SCut:threshold=0"
+    assert "Keep the untuned cut" in page.texts
+    assert "Reliability" not in page.images
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_the_page_stays_small_with_many_labels(run):
     X, y = make_label_scores(60, 4000, sparsity=0.99, noise=0, random_state=0)
     sp.save_npz("s.npz", sp.csr_array(X / 4))

@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from onnxruntime import InferenceSession
+from sklearn.pipeline import make_pipeline
 
-from sklearn_thresh import load_thresholder
+from sklearn_thresh import CSCut, load_thresholder, save_thresholder
+from sklearn_thresh.calibration import ScoreCalibrator
 from sklearn_thresh.inspection import estimate_score, review_queue
 
 FIT = "fit scores.csv labels.csv -o m.npz"
@@ -59,6 +61,11 @@ def test_triage_writes_what_to_review(run, frames):
     assert expected[:, 5:].any()
     assert_array_equal(table(run("predict m.npz scores.csv --wide")), expected)
     assert list(table(run("predict m.npz scores.csv"))) == ["labels", "review"]
+    targets = json.loads(run("evaluate m.npz scores.csv labels.csv --json").out)[
+        "targets"
+    ]
+    kept, y = expected[:, :5] | expected[:, 5:], frames[1].to_numpy()
+    assert targets[1]["value"] == pytest.approx((kept & y).sum() / y.sum())
     run("predict m.npz scores.csv -o out.parquet")
     assert_array_equal(
         pd.read_parquet("out.parquet")["review"].map(len), expected[:, 5:].sum(axis=1)
@@ -98,6 +105,38 @@ def test_the_commands_give_what_the_library_does(run, frames):
     assert run("export m.npz -o m.onnx").status == 0
     served = InferenceSession("m.onnx").run(None, {"scores": scores.to_numpy("f4")})
     assert_array_equal(served[0], model.predict(scores.astype("f4")))
+
+
+@pytest.mark.filterwarnings("default::sklearn_thresh.ScoreShiftWarning")
+def test_a_pipeline_is_a_model_like_any_other(run, frames, monkeypatch):
+    scores, labels = frames[0], frames[1].iloc[:, ::-1]
+    model = make_pipeline(ScoreCalibrator(random_state=0), CSCut()).fit(scores, labels)
+    save_thresholder(model, "m.npz")
+    found = table(run("predict m.npz scores.csv --wide"))
+    assert_array_equal(found, model.predict(scores))
+    measured = json.loads(run("evaluate m.npz scores.csv labels.csv --json").out)
+    assert measured["score"] == pytest.approx(model.score(scores, labels))
+    for command in "review", "monitor", "explain --row 007":
+        assert run(f"{command} m.npz scores.csv").status == 0
+    (100 * scores).to_csv("percent.csv")
+    assert "SKLEARN_THRESH_ALLOW_SHIFT=1" in run("predict m.npz percent.csv").err
+    monkeypatch.setenv("SKLEARN_THRESH_ALLOW_SHIFT", "1")
+    status, _, told = run("predict m.npz percent.csv")
+    assert (status, "warning: The scores are unlike" in told) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "more", ["-s BayesCut", "-s SCut", "-s SCut --segment-column s"]
+)
+def test_probabilities_keep_the_rules(run, write, frames, more):
+    frames[0].assign(s=np.arange(120) % 2).to_csv("scores.csv")
+    reading = "--segment-column s" if "segment" in more else "--ignore-column s"
+    write("rules.json", '{"never": ["<b>"], "hierarchy": {"news": "$x^$"}}')
+    assert run(f"{FIT} --rules rules.json {more} {reading}").status == 0
+    found = table(run(f"predict m.npz scores.csv --wide --probabilities {reading}"))
+    assert not found["<b>"].any()
+    assert (found["news"] <= found["$x^$"]).all()
+    assert found["news"].corr(frames[1]["news"]) > 0.3
 
 
 def test_an_edited_table_and_empty_rows(run, write):

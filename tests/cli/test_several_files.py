@@ -23,7 +23,6 @@ def other(frames):
     return margins
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_fit_predict_and_evaluate_pair_the_files(run, frames, other):
     scores, labels = frames
     model = ContextCut(random_state=0).fit([scores, other], labels)
@@ -36,18 +35,27 @@ def test_fit_predict_and_evaluate_pair_the_files(run, frames, other):
     assert json.loads(printed)["score"] == pytest.approx(value)
 
 
-@pytest.mark.usefixtures("brief_training")
-def test_compare_recommends_both_files_and_writes_a_report(run, other):
+def test_swapped_files_are_matched_by_name_or_refused(run, frames, other):
+    assert run(FIT).status == 0
+    expected = run("predict model.npz scores.csv other.csv").out
+    assert "2 model" in run("predict model.npz scores.csv").err
+    for name in "new_scores", "a", "b_other":
+        frames[0].to_csv(f"{name}.csv")
+    for name in "new_other", "b":
+        other.to_csv(f"{name}.csv")
+    assert run("predict model.npz new_other.csv new_scores.csv").out == expected
+    assert run("predict model.npz a.csv b.csv").out == expected
+    assert "Reorder the files" in run("predict model.npz b.csv a.csv").err
+    assert "Reorder or rename" in run("predict model.npz b_other.csv b.csv").err
+
+
+def test_compare_recommends_both_files_and_tries_a_table_on_each(run, other):
     outcome = run("compare scores.csv other.csv labels.csv --cv 2 --report page.html")
     assert "fit scores.csv other.csv labels.csv -s ContextCut" in outcome.out
-    assert "other.csv" in Path("page.html").read_text(encoding="utf-8")
+    assert "CSCut on other.csv" in Path("page.html").read_text(encoding="utf-8")
 
 
 def test_files_that_do_not_match_are_refused(run, other):
-    run(FIT)
-    outcome = run("predict model.npz scores.csv")
-    assert (outcome.status, outcome.out) == (1, "")
-    assert "2 model" in outcome.err
     for broken in other[1:], other.iloc[:, 1:]:
         broken.to_csv("other.csv")
         outcome = run(FIT)

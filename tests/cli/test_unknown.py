@@ -92,11 +92,10 @@ def test_fit_equals_the_library(run, frames, path):
     assert load_thresholder("m.npz").thresholds_ == pytest.approx(expected)
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_the_report_and_its_command(run, frames):
     y = frames[1].mask(np.random.default_rng(0).random((120, 5)) < 0.4, -1)
     y.iloc[:3] = y.iloc[:, 0] = -1
     pd.DataFrame(y).to_csv("y.csv")
-    outcome = run("compare scores.csv y.csv --unknown=-1 --cv 2 --report r.html")
+    outcome = run("compare scores.csv y.csv --unknown=-1 -s CSCut --report r.html")
     assert "--unknown=-1" in outcome.out, outcome.err
     assert f"{(y < 0).sum().sum()} unknown cells" in Path("r.html").read_text("utf-8")

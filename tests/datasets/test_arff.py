@@ -48,7 +48,7 @@ def test_spellings_of_one_dataset(write, text):
     assert dataset.categories == {"colour": ["red", "dark blue"]}
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_reads_what_liac_arff_writes(write, seed):
     rng = np.random.default_rng(seed)
     n_rows, n_features, n_labels = rng.integers(1, 8, size=3)

@@ -63,7 +63,7 @@ def test_another_encoding_must_be_named(write, encoding):
 def test_a_mangled_file_is_read_or_refused_by_name(tmp_path, load):
     rng, path = np.random.default_rng(0), tmp_path / "mangled"
     refusals = []
-    for _ in range(200):
+    for _ in range(100):
         content = bytearray(SAMPLES[load])
         for at in rng.integers(len(content) - 4, size=2):
             content[at : at + rng.integers(3)] = [

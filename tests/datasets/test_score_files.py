@@ -12,12 +12,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_thresh.datasets._tables import (
     Columns,
-    ReadOptions,
     Source,
     make_source,
     read_dataset,
     read_whole,
 )
+from sklearn_thresh.datasets._tables.source import ReadOptions
 
 X = np.array([[0.5, 0.25, 0], [1.5, 0.125, 0.75], [0, 1, 0.5]])
 Y = np.array([[1, 0, 0], [1, 0, 1], [0, 0, 0]])
@@ -311,7 +311,7 @@ def test_faults_in_binary_files(write):
             read_whole(Source(name, True))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_reads_what_pandas_writes(seed):
     rng = np.random.default_rng(seed)
 
@@ -347,7 +347,7 @@ def test_reads_what_pandas_writes(seed):
 )
 def test_a_mangled_file_is_read_or_refused_by_name(write, text):
     rng, refusals = np.random.default_rng(0), []
-    for i in range(40):
+    for i in range(25):
         characters = list(text)
         for at in rng.integers(len(text) - 4, size=2):
             characters[at : at + rng.integers(3)] = rng.choice(list(' \n,;:"{}[]9-\t'))

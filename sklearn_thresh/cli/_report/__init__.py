@@ -1,6 +1,4 @@
-"""The page that ``compare --report`` writes."""
+"""The page that ``compare --report`` and ``evaluate --report`` write."""
 
-from .comparison import Comparison
-from .page import render_report
-
-__all__ = ["Comparison", "render_report"]
+from .subject import Subject
+from .writing import report_on_comparison, report_on_predictions

@@ -1,31 +1,31 @@
-"""The report's lists: what the recommended strategy changes, and suspect labels."""
+"""The report's lists: what a strategy changes, and suspect labels."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from ..._core.sparse import canonical_csr, segment_reduce, stored_in
 from ..._core.typing import Array
 from ...inspection import find_suspects
-from ...metrics import FBeta, label_report, row_counts
-from .comparison import Comparison
+from ...metrics import FBeta, label_columns, row_counts
+from .subject import Subject
 
 _N_LISTED = 10
 _N_HELPED, _N_HARMED = 6, 2
 
 
-def label_changes(run: Comparison) -> dict[str, list[tuple]]:
+def label_changes(run: Subject, untuned: sp.csr_array) -> dict[str, list[tuple]]:
     """List the labels that gained and lost most: name, true rows, old and new F1."""
-    before, after = (
-        label_report(run.data.y_with_nan(), run.predictions[i]) for i in (0, run.chosen)
-    )
+    before, after = (label_columns(run.data, each) for each in (untuned, run.selection))
     support = after["support"]
 
     def highest(change: Array) -> list[tuple]:
         # By change alone, labels with one true row would fill the table.
         picked = np.argsort(-change * np.sqrt(support))[:_N_LISTED]
         return [
-            (run.labels[i], support[i], before["f1"][i], after["f1"][i])
+            (run.data.labels[i], support[i], before["f1"][i], after["f1"][i])
             for i in sorted(picked, key=lambda i: -change[i])
             if change[i] >= 0.0005
         ]
@@ -34,18 +34,24 @@ def label_changes(run: Comparison) -> dict[str, list[tuple]]:
     return {"gained": highest(change), "lost": highest(-change)}
 
 
-def suspects(run: Comparison) -> list[tuple]:
+def suspects(run: Subject, seed: int) -> list[tuple]:
     """List the truth's likeliest errors: row, label, whether given, probability."""
-    table = find_suspects(run.data, _N_LISTED, 0.1, run.seed)
+    table = find_suspects(replace(run.data, kept=None), _N_LISTED, 0.1, seed)
     return [
-        (run.row_name(row), run.row_text(row), run.labels[label], given, probability)
+        (
+            run.row_names[row],
+            run.row_text(row),
+            run.data.labels[label],
+            given,
+            probability,
+        )
         for row, label, given, probability in zip(*table.values(), strict=True)
     ]
 
 
-def row_changes(run: Comparison) -> dict[str, Any]:
+def row_changes(run: Subject, untuned: sp.csr_array) -> dict[str, Any]:
     """Count the added and removed labels, and list the rows helped or harmed most."""
-    y, before, after = run.data.y, run.predictions[0], run.predictions[run.chosen]
+    y, before, after = run.data.y, untuned, run.selection
     changes = run.data.known_only(canonical_csr(after - before))
     added = changes.data > 0
     right = stored_in(changes, y) == added
@@ -67,13 +73,13 @@ def row_changes(run: Comparison) -> dict[str, Any]:
         entries = entries[wanted[entries]]
         labels = changes.indices[entries]
         scores = run.data.scores.take(slice(row, row + 1)).entries.toarray()[0, labels]
-        found = zip(run.labels[labels], scores, right[entries], strict=True)
+        found = zip(run.data.labels[labels], scores, right[entries], strict=True)
         return sorted(found, key=lambda tag: -tag[1])
 
     return {
         "totals": {kind: (m.sum(), (m & right).sum()) for kind, m in kinds.items()},
         "rows": [
-            (run.row_name(i), run.row_text(i), [tags(i, m) for m in kinds.values()])
+            (run.row_names[i], run.row_text(i), [tags(i, m) for m in kinds.values()])
             for i in shown
         ],
     }

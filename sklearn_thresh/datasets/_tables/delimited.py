@@ -292,7 +292,8 @@ def _text_columns(source: Source, names: list[str], rows: list[list[str]]) -> li
         if not _DECIMAL.fullmatch(cell)
     ]
     odd = [i for i in suspects if not all(is_flag(cells[i]) for cells in rows)]
-    named = (i for i, name in enumerate(names) if names_a_role(source, [name]))
+    given = source.options.group_column, source.options.segment_column
+    named = (i for i, n in enumerate(names) if n in given or names_a_role(source, [n]))
     is_narrow = len(names) <= 3 and not source.holds_scores
     return [
         *range(len(names) if is_narrow else first + 1),
