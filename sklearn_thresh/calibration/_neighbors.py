@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._core.clustering import balanced_parts
-from .._core.ordering import top_k
+from .._core.ordering import row_ranks, top_k
 from .._core.output import stack_rows
 from .._core.scores import Scores
 from .._core.sparse import (
@@ -167,7 +167,7 @@ class Neighbors(NamedTuple):
         n_clusters = n_clusters if n_clusters > _N_PROBES else 1
         # A row's strongest labels are enough to place it.
         clusters = balanced_parts(
-            keep_entries(profiles(profiles.data, profiles.indptr) < 16),
+            keep_entries(profiles, row_ranks(profiles) < 16),
             n_clusters,
             rng,
             max_iter=4,
