@@ -62,10 +62,9 @@ def quick_instance(cls, **params):
         "n_components": 2,
         "n_estimators": 3,
         "n_neighbors": 3,
+        "labels_per_row": 1,
         "propensity": 0.9,
         "precision": 0.9,
-        "min_precision": 0.7,
-        "min_recall": 0.5,
         "random_state": 0,
     }
     if cls.__name__ == "ProbabilisticRegressorChain":

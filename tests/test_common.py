@@ -74,18 +74,17 @@ class AdaptsTarget:
 
     @available_if(lambda model: hasattr(model, "predict"))
     def score(self, X, y, sample_weight=None):
-        self._input.check(X)
+        self._description.check(X)
         return super().score(X, as_indicator(X, y), sample_weight)
 
 
 class TakesAnyScores:
     """The checks pass features as X; make probabilities of them."""
 
-    def _check_values(self, scores):
-        pass
+    _needs_probabilities = False
 
-    def _scale(self, scores):
-        return scores.scaled("sigmoid")
+    def _choose_scaling(self, scores):
+        return "sigmoid"
 
 
 class AdaptsScorerTarget:
@@ -142,7 +141,9 @@ def adapted(cls):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.usefixtures("brief_training")
-def test_common_checks(estimator_class, make):
+def test_common_checks(estimator_class, make, monkeypatch):
+    # The checks' X is no score of their y, and may well run against it.
+    monkeypatch.setattr("sklearn_thresh._core.admission._is_reversed", lambda _: False)
     bases = [base.__name__ for base in estimator_class.__mro__]
     expected = {name for base in bases for name in EXPECTED_FAILURES.get(base, ())}
     if estimator_class is SimilarityScorer:

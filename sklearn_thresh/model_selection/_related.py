@@ -24,10 +24,10 @@ from .._core.typing import Array
 
 _N_BLOCKS, _MAX_BLOCK_ROWS = 20, 500
 _N_DIMENSIONS, _N_NEAREST, _N_PROBES = 64, 32, 400
-# Near copies are sought by comparing all pairs, which takes too long with more rows.
-_MAX_COMPARED_ROWS = 100_000
+# Near copies are sought among at most so many rows, by all pairs within each block.
+_MAX_COMPARED_ROWS, _COMPARED_BLOCK = 100_000, 3000
 # Rows with one label set are related if their errors correlate so much, in a sample.
-_SHARED_ERRORS, _SAMPLED_ROWS = 0.1, 2000
+_SHARED_ERRORS, _SAMPLED_ROWS = 0.04, 2000
 
 
 def with_inferred_groups(data: TrainingSet) -> TrainingSet:
@@ -145,7 +145,7 @@ def _share_errors(data: TrainingSet, rows: Array, label_sets: Array) -> bool:
     )
     by_set = np.bincount(owners, errors * others)
     # The correlation must be sizeable, and come from more than a few sets.
-    floor = max(_SHARED_ERRORS * (errors @ errors), 2.5 * np.sqrt(by_set @ by_set))
+    floor = max(_SHARED_ERRORS * (errors @ errors), 3 * np.sqrt(by_set @ by_set))
     return bool(by_set.sum() > floor)
 
 
@@ -178,7 +178,9 @@ def _copies(
     probed, is_alike = rows[:0], np.zeros(0, dtype=bool)
     if 3 <= len(firsts) <= _MAX_COMPARED_ROWS:
         agree = partial(_agree, data.truth_at(firsts), label_sets[firsts])
-        joined, probed, is_alike = _near_copies(points[firsts], agree, rng)
+        joined, probed, is_alike = _near_copies(
+            points[firsts], label_sets[firsts], agree, rng
+        )
         groups, probed = joined[groups], firsts[probed]
     # A row that is this common is no copy: new rows will repeat it too.
     is_common = np.bincount(groups)[groups] > max(n_rows / 20, 3)
@@ -204,7 +206,10 @@ def _agree_where_known(truth: Labelled, rows: Array, others: Array) -> Array:
 
 
 def _near_copies(
-    points: Array, agree: Callable[[Array, Array], Array], rng: np.random.Generator
+    points: Array,
+    label_sets: Array,
+    agree: Callable[[Array, Array], Array],
+    rng: np.random.Generator,
 ) -> tuple[Array, Array, Array]:
     """Join rows with their nearest ones, if the data shows signs of near copies.
 
@@ -212,9 +217,9 @@ def _near_copies(
     """
     n_rows = len(points)
 
-    def neighbors(rows: Array) -> tuple[Array, Array, Array]:
-        distances, nearest = _nearest(points, rows)
-        is_alike = agree(rows, nearest)
+    def neighbors(among: Array, places: Array) -> tuple[Array, Array, Array]:
+        distances, nearest = _nearest(points[among], places)
+        is_alike = agree(among[places], nearest := among[nearest])
         # Copies have the row's labels, and are twice as near as the next row.
         is_last = np.logical_and.accumulate(is_alike, axis=1)
         is_last[:, :-1] &= 2 * distances[:, :-1] < distances[:, 1:]
@@ -224,7 +229,7 @@ def _near_copies(
 
     # Most data has next to none, which a few rows are enough to show.
     probed = rng.permutation(n_rows)[:_N_PROBES]
-    _, is_alike, is_copy = neighbors(probed)
+    _, is_alike, is_copy = neighbors(np.arange(n_rows), probed)
     found = probed, is_alike[:, 0]
     # Noisier copies leave no such gap. But if each row has two, the labels agree up to
     # the second nearest row and then abruptly less, whereas a true likeness fades
@@ -234,9 +239,13 @@ def _near_copies(
     n_suspect = drops.argmax() + 1 if is_abrupt else 0
     if n_suspect == 0 and is_copy[:, 0].mean() < 0.04:
         return np.arange(n_rows), *found
-    nearest, is_alike, is_copy = neighbors(np.arange(n_rows))
+    # In this order, copies lie close together.
+    order = np.lexsort((points.sum(axis=1), label_sets))
+    blocks = np.array_split(order, -(-n_rows // _COMPARED_BLOCK))
+    each = (neighbors(block, np.arange(len(block))) for block in blocks)
+    nearest, is_alike, is_copy = map(np.concatenate, zip(*each, strict=True))
     is_copy[:, :n_suspect] |= is_alike[:, :n_suspect]
-    pairs = np.nonzero(is_copy)[0], nearest[is_copy]
+    pairs = order[np.nonzero(is_copy)[0]], nearest[is_copy]
     graph = sp.coo_array((np.ones(len(pairs[0])), pairs), shape=(n_rows, n_rows))
     return connected_components(graph, directed=False)[1], *found
 

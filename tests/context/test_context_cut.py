@@ -65,9 +65,11 @@ def test_unscored_labels_are_proposed_on_request():
     X, y = make_label_scores(700, n_labels=100, n_patterns=10, noise=0, random_state=0)
     y = sp.csr_array(y).toarray()
     X = y * (np.random.default_rng(0).random(y.shape) < 0.7)
-    proposing = ContextCut(random_state=0).fit(X[:500], y[:500])
+    proposing = ContextCut(n_neighbors=64, random_state=0).fit(X[:500], y[:500])
     assert micro_f1_score(y[500:], proposing.predict(X[500:])) > 0.95
-    strict = ContextCut(n_proposals=0, random_state=0).fit(X[:500], y[:500])
+    strict = ContextCut(n_neighbors=64, n_proposals=0, random_state=0).fit(
+        X[:500], y[:500]
+    )
     assert (strict.predict(X) <= X).all()
 
 
@@ -143,7 +145,8 @@ def test_an_unmet_target_is_reported():
 
 @pytest.mark.usefixtures("brief_training")
 def test_a_batch_spends_a_guess_on_each_rare_label():
-    (X, y, _), (new, _, _) = draw(800, 0, (-6,) * 10), draw(20, 1, (-6,) * 10)
+    (X, y, _), (new, _, _) = draw(800, 0, (-6,) * 10), draw(100, 1, (-6,) * 10)
+    new = new.clip(max=1)
     by_row, by_batch = (
         cls(metric="f1_macro", random_state=0).fit(X, y).predict(new).any(axis=0)
         for cls in (ContextCut, BatchCut)

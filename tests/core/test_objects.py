@@ -83,17 +83,22 @@ def test_columns_that_differ_by_case_or_affix(rename):
     assert cut.score(scores, Y.iloc[:, ::-1]) == 1
 
 
-def test_unrelated_names_go_by_position_and_nearly_related_ones_are_refused():
-    assert st.CSCut().fit(S.set_axis(list("xyz"), axis=1), Y).score(P, Y) == 1
+def test_numbered_columns_go_by_position_and_other_names_are_refused():
+    numbered = S.set_axis(["LABEL_0", "LABEL_1", "LABEL_2"], axis=1)
+    assert st.CSCut().fit(numbered, Y).score(P, Y) == 1
+    with pytest.raises(ValueError, match="no name in common"):
+        st.CSCut().fit(S.set_axis(list("xyz"), axis=1), Y)
     with pytest.raises(ValueError, match="not the expected labels"):
         st.CSCut().fit(S.set_axis(["p_sun", "p_sport", "p_rain"], axis=1), Y)
 
 
-def test_rows_in_another_order_get_a_warning():
+def test_rows_in_another_order_are_refused():
+    ids = [f"row {i}" for i in range(60)]
+    scores, truth = S.set_axis(ids), Y.set_axis(ids)
     cut = st.SCut().fit(S, Y.set_axis(range(1, 61)))
-    for call in cut.score, cut.fit, lambda _, y: micro_f1_score(Y, y):
-        with pytest.warns(UserWarning, match="align_scores"):
-            call(S, Y[::-1])
+    for call in cut.score, cut.fit, lambda _, y: micro_f1_score(truth, y):
+        with pytest.raises(ValueError, match="align_scores"):
+            call(scores, truth[::-1])
 
 
 X, LABELS = make_multilabel_classification(200, n_classes=3, random_state=0)

@@ -1,11 +1,12 @@
-"""The warning for scores of another kind. Any other warning fails a test, too."""
+"""Scores of another kind than in fit are refused, and no others."""
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from scipy.special import expit, logit
 
-from sklearn_thresh import BayesCut, ContextCut, OnlineCut, ScoreShiftWarning, SCut
+from sklearn_thresh import ContextCut, OnlineCut, ScoreShiftWarning, SCut
+from sklearn_thresh.inspection import drift_report
 
 
 def draw(n_rows, seed=0):
@@ -30,15 +31,32 @@ FORMS = {
 @pytest.mark.parametrize("n_rows", [1, 100])
 @pytest.mark.parametrize("served", FORMS)
 @pytest.mark.parametrize("fitted", FORMS)
-def test_it_warns_exactly_of_another_form(fitted, served, n_rows):
+def test_just_another_form_is_refused(fitted, served, n_rows):
     (logits, y), (new, _) = draw(300), draw(n_rows, 1)
-    model = SCut().fit(FORMS[fitted](logits), y)
+    model = SCut(metric="f1_micro").fit(FORMS[fitted](logits), y)
+    is_same_scale = {fitted, served} <= {"probabilities", "top 3", "top 10"}
     if served == fitted:
         assert model.predict(FORMS[served](new)).shape == new.shape
-    elif n_rows > 1 or (fitted, served) != ("percentages", "probabilities"):
+    elif is_same_scale and n_rows == 1:
+        return  # Whether that misleads this cut depends on the row.
+    elif is_same_scale and "top 3" not in (fitted, served):
+        # The cut lies above every score that is missing.
+        assert model.predict(FORMS[served](new)).shape == new.shape
+    elif n_rows > 1 or fitted != "percentages" or served == "logits":
         # One row of low percentages may be just that.
-        with pytest.warns(ScoreShiftWarning, match="unlike those seen in fit"):
+        with pytest.raises(ValueError, match="unlike those seen in fit"):
             model.predict(FORMS[served](new))
+
+
+def test_one_setting_turns_the_refusal_off(monkeypatch):
+    logits, y = draw(300)
+    model = SCut().fit(logits, y)
+    assert drift_report(model, expit(logits)).drifted
+    monkeypatch.setenv("SKLEARN_THRESH_ALLOW_SHIFT", "1")
+    with pytest.warns(ScoreShiftWarning) as caught:
+        found = model.predict(expit(logits))
+    assert (found == (expit(logits) >= model.threshold_)).all()
+    assert [each.filename for each in caught] == [__file__]
 
 
 @pytest.mark.parametrize("fitted", [20, 10])
@@ -47,26 +65,23 @@ def test_a_top_k_that_keeps_ties_is_noticed(fitted):
     model = SCut().fit(top(expit(logits), fitted), y)
     served = top(expit(new.round(1)), 3)
     assert np.diff(served.indptr).max() > 3
-    with pytest.warns(ScoreShiftWarning, match="about 3 of them"):
+    with pytest.raises(ValueError, match="about 3 of them"):
         model.predict(served)
 
 
-def test_every_thresholder_warns(thresholder_class, make):
+@pytest.mark.usefixtures("brief_training")
+def test_every_thresholder_refuses(thresholder_class, make):
     logits, y = draw(40)
     model = make(thresholder_class).fit(expit(logits), y)
-    with pytest.warns(ScoreShiftWarning, match="about 3 of them, and in fit had 20"):
-        model.predict(top(expit(logits), 3))
-    if not isinstance(model, BayesCut):
-        with pytest.warns(ScoreShiftWarning, match="they range from -"):
-            model.predict(logits)
+    with pytest.raises(ValueError, match=r"they range from -|needs probabilities"):
+        model.predict(logits)
 
 
-def test_the_warning_names_the_scorer_and_the_caller():
+def test_the_refusal_names_the_scorer():
     logits, y = draw(60)
     model = ContextCut(random_state=0).fit([logits, expit(logits)], y)
-    with pytest.warns(ScoreShiftWarning, match="of scorer 1") as caught:
+    with pytest.raises(ValueError, match="of scorer 1"):
         model.predict([logits, logits])
-    assert [each.filename for each in caught] == [__file__]
 
 
 def test_a_stream_remembers_all_its_chunks():
@@ -101,6 +116,6 @@ def test_real_rows_in_another_form_are_noticed(shared):
         model, new = SCut(0.5).fit(X, y), new.toarray()
         other_scale = expit(new) if new.min() < -1 else logit(new.clip(1e-3, 0.999))
         percentages = [100 * new] if new.max() <= 1 else []
-        for served in top(new, 3), other_scale, *percentages:
-            with pytest.warns(ScoreShiftWarning):
+        for served in other_scale, *percentages:
+            with pytest.raises(ValueError, match="unlike those seen in fit"):
                 model.predict(served)

@@ -26,7 +26,7 @@ def test_each_row_gets_the_set_with_the_best_expected_f1():
 
 def test_costs_give_their_ratio_whatever_the_labels_are():
     X, y = draw(50, 3)
-    model = BayesCut(metric=Cost(1, [1, 3, 9])).fit(X, 1 - y)
+    model = BayesCut(metric=Cost(1, [1, 3, 9])).fit(X, y[::-1])
     assert_allclose(model.thresholds_, [0.5, 0.25, 0.1])
 
 

@@ -109,9 +109,13 @@ def test_a_label_without_positives_gets_the_global_cut(
 ):
     X, y = data
     y[:, 4] = False
+    X[2:, 4] /= 10
     shared = {"metric": metric, "min_labels": min_labels}
     cut = CSCut(shrinkage=shrinkage, **shared).fit(X, y)
     assert cut.thresholds_[4] == SCut(**shared).fit(X, y).threshold_
+    # Unless the rows refute that cut.
+    X[:60, 4] = 1.2
+    assert not cut.set_params(min_labels=0).fit(X, y).predict(X)[:, 4].any()
 
 
 def test_rows_may_stay_empty_unless_a_minimum_is_set():

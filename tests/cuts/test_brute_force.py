@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
 from sklearn_thresh import CSCut, DSCut, PCut, RCut, SCut
+from sklearn_thresh._core.fitting import inner_fits
 from sklearn_thresh.metrics import Cost, FBeta, PrecisionAtRecall, RecallAtPrecision
 
 pytestmark = pytest.mark.filterwarnings(
@@ -164,7 +165,9 @@ class Problem:
 
     def fit(self, cut):
         cut.set_params(metric=self.metric, sparse_output=False)
-        cut.fit(self.X, self.given, self.weight)
+        # The search must also come as near as it can to a target that is refused.
+        with inner_fits():
+            cut.fit(self.X, self.given, self.weight)
         value = self.measure(cut.predict(self.X) == 1)
         assert cut.score(self.X, self.given, self.weight) == pytest.approx(value)
         return value

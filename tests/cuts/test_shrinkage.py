@@ -101,7 +101,7 @@ def test_a_perfect_global_cut_is_kept():
 def test_never_loses_to_the_global_cut_on_its_own_rows(shrinkage, limits):
     for seed, metric in enumerate(["f1_micro", "f1_samples", "hamming", "f1_weighted"]):
         scores, y = draw(10 * 3**seed, 6, spread=1, seed=seed)
-        scores = [scores, np.round(scores, 1), logit(scores), 1 - scores][seed]
+        scores = [scores, np.round(scores, 1), logit(scores), scores[::-1]][seed]
         cut = CSCut(shrinkage=shrinkage, metric=metric, **limits).fit(scores, y)
         overall = SCut(metric=metric, **limits).fit(scores, y)
         assert cut.score(scores, y) >= overall.score(scores, y)
@@ -127,6 +127,8 @@ def test_groups_keep_near_copies_from_vouching_for_each_other():
     jitter = np.random.default_rng(0).uniform(0.999, 1, (1800, 40))
     copies = scores[groups] * jitter, y[groups]
     grouped = CSCut().fit(*copies, groups=groups)
-    assert grouped.shrinkage_ > 10 * CSCut().fit(*copies).shrinkage_
+    apart = CSCut().fit(*copies, groups=np.arange(1800))
+    assert grouped.shrinkage_ > 10 * apart.shrinkage_
+    assert CSCut().fit(*copies).shrinkage_ > 10 * apart.shrinkage_
     one_group = CSCut().fit(*copies, groups=0 * groups)
     assert np.isfinite(one_group.thresholds_).all()

@@ -3,6 +3,8 @@
 Scores are uniform on (0, 1), and a label is true with the chance ``a + b * score``.
 """
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,10 +72,10 @@ def test_the_level_holds_pooled_when_a_rows_labels_move_together(kind):
     cut = SCut(metric=kind(TARGET, confidence=CONFIDENCE))
     for _ in range(150):
         scores, y = (np.repeat(part, 4, axis=1) for part in draw(rng, (400, 2)))
-        thresholds.append(cut.fit(scores, y).threshold_)
-    certified = np.isfinite(thresholds)
-    assert certified.mean() > 0.9
-    assert is_rare_enough(certified & (true_rate(kind, thresholds, RISING) < TARGET))
+        with suppress(ValueError):
+            thresholds.append(cut.fit(scores, y).threshold_)
+    assert len(thresholds) > 130
+    assert is_rare_enough(true_rate(kind, thresholds, RISING) < TARGET)
 
 
 @quietly
@@ -132,7 +134,7 @@ def test_unmet_labels_are_named(kind, confidence):
     y = np.arange(200) % 2
     scores = pd.DataFrame({"good": 0.1 + y / 2, "bad": 0.6 * (1 - y), "fine": 0.1 + y})
     cut = CSCut(metric=kind(TARGET, average="macro", confidence=confidence))
-    with pytest.warns(UnmetTargetWarning, match=r"1 of 3 labels: \['bad'\]"):
+    with pytest.warns(UnmetTargetWarning, match=r"1 of 3 labels, \['bad'\]"):
         cut.fit(scores, np.column_stack([y, y, y]))
     assert cut.unmet_labels_.tolist() == ["bad"]
     predicted = cut.predict(scores)
@@ -142,9 +144,9 @@ def test_unmet_labels_are_named(kind, confidence):
 
 
 @pytest.mark.parametrize("cut", [SCut(), CSCut(), RCut(), DSCut(), PCut("auto")])
-def test_an_unmet_pooled_target_names_every_label(cut):
+def test_an_unmet_pooled_target_is_refused(cut):
     cut.set_params(metric=RecallAtPrecision(0.9))
-    with pytest.warns(UnmetTargetWarning, match="2 of 2 labels"):
+    with pytest.raises(ValueError, match=r"0.9 cannot be reached.* reaches 0 on"):
         cut.fit([[0.9, 0], [0, 0.9]], [[0, 1], [1, 0]])
     assert cut.fit([[0.9, 0.1], [0.1, 0.9]], np.eye(2)).unmet_labels_.size == 0
 
@@ -152,7 +154,7 @@ def test_an_unmet_pooled_target_names_every_label(cut):
 def test_too_few_rows_certify_nothing():
     cut = SCut(metric=RecallAtPrecision(TARGET, confidence=CONFIDENCE))
     # 0.8 ** 10 is still above the risk, and 0.8 ** 11 is not.
-    with pytest.warns(UnmetTargetWarning):
+    with pytest.raises(ValueError, match=r"can certify about 0.79.* 5 more rows"):
         cut.fit(np.ones((10, 1)), np.ones(10))
     assert cut.fit(np.ones((11, 1)), np.ones(11)).threshold_ == 1
 

@@ -152,7 +152,7 @@ def test_objectives_work_in_a_grid_and_as_scorers(case):
         (Cost(-1), "false_positive must be finite and >= 0"),
         (Cost(1, [1, 2, 3]), "one for each label"),
         (RecallAtPrecision(90), "min_precision must be a number > 0 and <= 1"),
-        (PrecisionAtRecall(0.9, average="samples"), "average must be one of"),
+        (PrecisionAtRecall(0.9, average="weighted"), "average must be one of"),
         (PrecisionAtRecall(0.9, confidence=1), "confidence must be"),
     ],
 )
