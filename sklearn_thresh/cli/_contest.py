@@ -18,7 +18,7 @@ from ..cuts import CSCut
 from ..meta import SegmentThresholder
 from ..metrics import Metric, Objective, needs_certificate
 from ..model_selection import Comparison, Fold, Trial, map_folds, run_trials
-from ._findings import Rate
+from ._findings import MISSED, Rate, check_targets
 from ._model import segment_text
 
 # A gap that could be noise is still worth having if it is larger than this.
@@ -109,6 +109,7 @@ class Tradeoff(NamedTuple):
     rival: int
     gap: Rate
     is_tie: bool
+    misses_more: bool
 
 
 class Outcome(NamedTuple):
@@ -164,8 +165,18 @@ class Outcome(NamedTuple):
             standings.jackknife.error(paired),
             standings.jackknife.margin(paired),
         )
-        is_tie = bool(gap <= max(error, min(margin, _SLIGHT)))
-        return Tradeoff(table, rival, Rate(gap, gap - margin, gap + margin), is_tie)
+        # One label's target weighs little in the score, but it was asked for.
+        misses_more = self._n_missed(table) > self._n_missed(rival)
+        is_tie = bool(gap <= max(error, min(margin, _SLIGHT))) and not misses_more
+        found = Rate(gap, gap - margin, gap + margin)
+        return Tradeoff(table, rival, found, is_tie, misses_more)
+
+    def _n_missed(self, place: int) -> int:
+        objective = self.comparison.contest.objective
+        targets = check_targets(self.rows.data, self.selections()[place], objective)
+        return sum(
+            list(t.by_label.values() or [t.verdict]).count(MISSED) for t in targets
+        )
 
 
 def is_table(model: Description) -> bool:

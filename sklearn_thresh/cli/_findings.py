@@ -27,7 +27,7 @@ CONFIDENCE = 0.95
 # From the worst. A near miss is one whose interval still holds the target.
 VERDICTS = MISSED, NEARLY, UNTOLD, MET = (
     "missed",
-    "short by less than noise",
+    "nearly met",
     "no rows to tell",
     "met",
 )

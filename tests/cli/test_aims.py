@@ -46,6 +46,7 @@ def result(outcome):
         ),
         ("aims.json", BY_LABEL),
     ],
+    ids=["name", "objective", "target", "rows", "by label", "file"],
 )
 def test_words_give_the_metric(run, write, frames, words, metric):
     aims = {"news": "recall=0.9", "<b>,=1+1": "precision=0.8", "*": "f2_macro"}
@@ -62,7 +63,7 @@ def test_each_target_gets_its_verdict(run, write):
     (y * (np.arange(40)[:, None] < [36, 35, 20, 0])).to_csv("p.csv")
     each = " ".join(f"--metric-for {label} recall=0.9" for label in y)
     found = result(run(f"evaluate p.csv y.csv {each} --json"))["targets"]
-    verdicts = ["met", "short by less than noise", "missed", "no rows to tell"]
+    verdicts = ["met", "nearly met", "missed", "no rows to tell"]
     assert [target["verdict"] for target in found] == verdicts
     assert_allclose(
         [found[1]["low"], found[1]["high"]], binomtest(35, 40).proportion_ci()
@@ -93,11 +94,13 @@ def test_segments_reach_every_command(run, frames):
         run(f"explain m.npz scores.csv --row 001 --label news {by_site} --json")
     )
     assert why["threshold"] == [model.thresholders_["2"].thresholds_[0]]
-    found = result(run(f"compare scores.csv labels.csv {by_site} -s SCut --json"))
-    plain = result(
-        run("compare scores.csv labels.csv --ignore-column site -s SCut --json")
+    compare = "compare scores.csv labels.csv -s SCut --metric recall=0.8 --cv 2 --json"
+    found, plain = (
+        result(run(f"{compare} {each}"))["targets"][0]
+        for each in (by_site, "--ignore-column site")
     )
-    assert found["results"][1]["score"] > plain["results"][1]["score"]
+    assert found["value"] == pytest.approx(0.8, abs=0.1)
+    assert found["value"] != plain["value"]
 
     # One site alone is unlike all rows together, but has not drifted.
     scores.assign(site=sites)[1::2].to_csv("one.csv")

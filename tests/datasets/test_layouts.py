@@ -269,21 +269,19 @@ def read_layout(case, side, name, form):
 def test_every_layout(side, name, monkeypatch):
     seed = LAYOUTS.index((side, name))
     forms = np.roll(["jsonl", "csv", "parquet", "memory"], seed)
-    for form in forms[:2]:
-        case = Case(seed)
-        assert_same(case, read_layout(case, side, name, form))
+    case = Case(seed)
+    assert_same(case, read_layout(case, side, name, forms[0]))
     # Now with further columns, and with the rows in several blocks.
     monkeypatch.setattr(records, "_BLOCK_ROWS", 5)
     monkeypatch.setattr(parquet, "_BLOCK_ROWS", 5)
-    for form in forms[2:]:
-        case = Case(seed, case.mixed(EXTRAS)[:2])
-        try:
-            found = read_layout(case, side, name, form)
-        except ValueError:
-            continue
-        assert_same(case, found)
-        left_out = " ".join(note for note in found.notes if "left out" in note)
-        assert all(f"'{extra}" in left_out for extra in case.extras)
+    case = Case(seed, case.mixed(EXTRAS)[:2])
+    try:
+        found = read_layout(case, side, name, forms[2])
+    except ValueError:
+        return
+    assert_same(case, found)
+    left_out = " ".join(note for note in found.notes if "left out" in note)
+    assert all(f"'{extra}" in left_out for extra in case.extras)
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)

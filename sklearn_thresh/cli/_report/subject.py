@@ -35,6 +35,8 @@ class Subject:
         That of the predictions in `outcome`.
     thresholds : dict of ndarray
         Each label's threshold, under the heading of its column.
+    are_medians : bool
+        Whether those are the medians of the folds' models.
     to_review : csr_array or None
         What a triage neither accepts nor rejects.
     """
@@ -48,6 +50,7 @@ class Subject:
     outcome: Outcome | None = None
     place: int = 0
     thresholds: dict[str, Array] = field(default_factory=dict)
+    are_medians: bool = False
     to_review: sp.csr_array | None = None
 
     @cached_property

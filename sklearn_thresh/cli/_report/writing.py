@@ -27,7 +27,9 @@ def report_on_comparison(
     """Write the page of a recommended strategy."""
     rows, entries, place = outcome.rows, outcome.entries, subject.place
     if place:
-        subject.thresholds = _fitted_thresholds(rows, entries[place - 1])
+        subject.thresholds, subject.are_medians = _fitted_thresholds(
+            rows, entries[place - 1]
+        )
     if not any(entry.is_table for entry in entries):
         limits = {"min_labels": args.min_labels, "max_labels": args.max_labels}
         more = _tables(
@@ -80,19 +82,18 @@ def _tables(args: Namespace, rows: Rows, metric: Metric, **options: Any) -> list
     return []
 
 
-def _fitted_thresholds(rows: Rows, entry: Entry) -> dict[str, Array]:
-    """Return a cut's thresholds as `fit` finds them, or the median of the folds'."""
+def _fitted_thresholds(rows: Rows, entry: Entry) -> tuple[dict[str, Array], bool]:
+    """Return a cut's thresholds as `fit` finds them, or the folds' medians and True."""
     scores, models = rows.data.scores, [describe(t.model) for t in entry.trials]
     if all(model.thresholds is not None for model in models):
-        return _thresholds(describe(fit_member(entry.strategy, rows.data)), scores)
+        return _thresholds(
+            describe(fit_member(entry.strategy, rows.data)), scores
+        ), False
     found = [_thresholds(model, scores) for model in models]
-    return {
-        f"{title}, median of the folds": np.sort([f[title] for f in found], axis=0)[
-            len(found) // 2
-        ]
-        for title in found[0]
-        if all(title in each for each in found)
-    }
+    titles = [title for title in found[0] if all(title in each for each in found)]
+    # A mean of "never" and "always" would be undefined, so a middle value is taken.
+    stacks = (np.sort([each[title] for each in found], axis=0) for title in titles)
+    return dict(zip(titles, (s[len(s) // 2] for s in stacks), strict=True)), True
 
 
 def _thresholds(model: Description, scores: Scores) -> dict[str, Array]:
