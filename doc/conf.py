@@ -9,7 +9,6 @@ release = version = sklearn_thresh.__version__
 extensions = [
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
-    "matplotlib.sphinxext.plot_directive",
     "numpydoc",
     "sphinx_gallery.gen_gallery",
 ]
@@ -20,11 +19,6 @@ default_role = "literal"
 # The docstrings give the types, with shapes.
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
-
-plot_include_source = True
-plot_html_show_source_link = False
-plot_html_show_formats = False
-plot_formats = [("png", 100)]
 
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
@@ -40,5 +34,5 @@ html_title = project
 html_show_sourcelink = False
 html_static_path = ["_static"]
 html_css_files = ["custom.css"]
-html_sidebars = {"quick_start": [], "architecture": []}
+html_sidebars = {"index": []}
 html_theme_options = {"navigation_with_keys": False}

@@ -14,7 +14,6 @@ This example is not run with the manual, because it needs a download and real da
 
 FOLDER holds ``cooking.train`` and ``cooking.valid``, the questions of Cooking Stack
 Exchange (CC BY-SA) as fastText's tutorial splits them.
-:ref:`benchmarks_neural_scorers` has the result.
 """
 
 # %%

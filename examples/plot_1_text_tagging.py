@@ -35,7 +35,7 @@ def make_question():
     return " ".join(rng.permutation(words)), tags
 
 
-texts, tags = zip(*(make_question() for _ in range(2000)), strict=True)
+texts, tags = zip(*(make_question() for _ in range(1000)), strict=True)
 train_texts, test_texts, train_tags, test_tags = multilabel_train_test_split(
     texts, tags, random_state=0
 )
@@ -55,21 +55,25 @@ svms = make_pipeline(TfidfVectorizer(), OneVsRestClassifier(LinearSVC(random_sta
 tagger = MultiLabelThresholdClassifier(svms, CSCut(min_labels=1), random_state=0)
 tagger.fit(train_texts, train_tags)
 
-print(f"Mean of micro-F1 and macro-F1: {tagger.score(test_texts, test_tags):.3f}")
 for question in ["Why did my loaf not rise in the oven?", "Keep a jar of dill brine?"]:
     print(question, tagger.predict([question])[0])
 
 # %%
-# Each tag's F1, beside that of the SVMs' own cut at 0.
+# The result, and each tag's F1, beside those of the SVMs' own cut at 0.
 from sklearn.preprocessing import MultiLabelBinarizer
 
+from sklearn_thresh.metrics import micro_macro_f1_score
 from sklearn_thresh.plot import LabelFrequencyDisplay
 
 binarize = MultiLabelBinarizer(classes=tagger.classes_).fit_transform
+y_test, tuned = binarize(test_tags), binarize(tagger.predict(test_texts))
+untuned = tagger.predict_scores(test_texts) >= 0
+print(f"F1 at 0:     {micro_macro_f1_score(y_test, untuned):.3f}")
+print(f"F1 as tuned: {micro_macro_f1_score(y_test, tuned):.3f}")
 display = LabelFrequencyDisplay.from_predictions(
-    binarize(test_tags),
-    binarize(tagger.predict(test_texts)),
-    y_baseline=tagger.predict_scores(test_texts) >= 0,
+    y_test,
+    tuned,
+    y_baseline=untuned,
     label_names=tagger.classes_,
     name="Tuned",
     baseline_name="Cut at 0",

@@ -33,11 +33,10 @@ scores = pd.DataFrame(model.predict_proba(X_rest), y_rest.index, tags.columns)
 scores, new_scores, y, new_y = train_test_split(scores, y_rest, random_state=0)
 
 # %%
-# Every digit is even or odd, and none is both prime and square. Without neighbours, the
-# context model holds no training rows, and can be exported.
+# Every digit is even or odd, and none is both prime and square.
 from sklearn_thresh import ContextCut, RuleThresholder, SCut
 
-context = ContextCut(n_neighbors=0, random_state=0)
+context = ContextCut(random_state=0)
 tagger = RuleThresholder(
     context, exactly_one=[["even", "odd"]], exclusive=[["prime", "square"]]
 )

@@ -31,7 +31,7 @@ from sklearn_thresh import CSCut, MultiLabelThresholdClassifier
 from sklearn_thresh.metrics import label_report
 
 model = MultiLabelThresholdClassifier(
-    OneVsRestClassifier(MultinomialNB()), CSCut(), random_state=0
+    OneVsRestClassifier(MultinomialNB()), CSCut(), cv=2, random_state=0
 )
 f1 = {}
 for name, labels in {"zeros": merged.fillna(0), "NaN": merged, "all known": y}.items():

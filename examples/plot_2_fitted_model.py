@@ -13,13 +13,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn_thresh.model_selection import multilabel_train_test_split
 
 X, y = make_multilabel_classification(
-    3000, 100, n_classes=25, length=100, random_state=0
+    2000, 100, n_classes=25, length=100, random_state=0
 )
 X, X_test, y, y_test = multilabel_train_test_split(X, y, random_state=0)
 X_train, X_valid, y_train, y_valid = multilabel_train_test_split(
     X, y, test_size=0.4, random_state=0
 )
-forest = RandomForestClassifier(30, min_samples_leaf=3, random_state=0)
+forest = RandomForestClassifier(15, min_samples_leaf=3, random_state=0)
 forest = forest.fit(X_train, y_train)
 
 # %%
@@ -40,7 +40,7 @@ print(f"Macro-F1 as tuned: {macro_f1_score(y_test, tuned):.3f}")
 # %%
 # A forest's probabilities seldom reach 0.5 when labels are this rare, and the rarer the
 # label, the lower its threshold has to be.
-from sklearn_thresh.plot import LabelFrequencyDisplay
+from sklearn_thresh.plot import LabelFrequencyDisplay, ThresholdCurveDisplay
 
 display = LabelFrequencyDisplay.from_predictions(
     y_test,
@@ -50,3 +50,8 @@ display = LabelFrequencyDisplay.from_predictions(
     name="Tuned",
     baseline_name="Cut at 0.5",
 )
+
+# %%
+# The curve shows what each single threshold would give. The dashed line is what a
+# threshold for each label gives.
+display = ThresholdCurveDisplay.from_estimator(model, X_test, y_test)
