@@ -34,6 +34,10 @@ def load_split(folder: str | Path, prefix: str) -> tuple[Any, Any, Any, Any]:
     return train, y_train, test, y_test
 
 
+def dense(matrix: Any) -> Any:
+    return matrix.toarray() if sp.issparse(matrix) else matrix
+
+
 def value_on_test(model: Any, split: Any, metric: str | None = None) -> float:
     """Fit a clone, for `metric` if that is given, and measure it on the test rows."""
     model = clone(model).set_params(metric=metric) if metric else clone(model)

@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 PAGES = Path(__file__).resolve().parents[1] / "doc" / "benchmarks"
 
 
@@ -65,3 +67,15 @@ def write_block(name: str, text: str) -> None:
 def signed(*values: float, digits: int = 3) -> list[str]:
     """Format differences."""
     return [f"{value:+.{digits}f}" for value in values]
+
+
+def gains_table(name: str, found: list[dict[tuple[str, str], tuple]]) -> None:
+    """Sum up each dataset's {(method, baseline): (its value, the baseline's)}."""
+    header = "Baseline", "Value", "Mean gain", "Least", "Most"
+    with table(name, "Method", *header, width=40) as add:
+        for names in dict.fromkeys(names for each in found for names in each):
+            values, others = np.transpose(
+                [each[names] for each in found if names in each]
+            )
+            gains = values - others
+            add(*names, values.mean(), *signed(gains.mean(), gains.min(), gains.max()))

@@ -1,57 +1,70 @@
-"""The default thresholder on small samples, and on rows that come twice.
+"""The default on small samples: beside one cut, and when it is given useless scorers.
 
 usage: python -m benchmarks.quality.few_rows FOLDER...
+
+Only sets of dense scores are given extra scorers.
 """
 
+from collections import defaultdict
+from itertools import product
+
 import numpy as np
+import scipy.sparse as sp
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from sklearn_thresh import AutoThresholder, SCut
 
 from .._common import folder_parser, load_split, value_on_test
 from .._tables import signed, table
 
-DEFAULT = AutoThresholder(random_state=0)
-SIZES, N_SAMPLES, N_REPEATED = (60, 200, 500), 3, 1500
+SIZES, N_SAMPLES, MOST_TEST_ROWS = (50, 250, 1000), 2, 3000
+# Two extra scorers each: the share of the real scores, and the noise added to them.
+EXTRAS = {
+    "weak": [(1, 1), (1, 2)],
+    "redundant": [(1, 0.1), (1, 0.2)],
+    "noisy": [(0, 1), (0, 1)],
+}
 
 
-def value(model, split, rows):
-    X, y, *test = split
-    return value_on_test(model, (X[rows], y[rows], *test))
+def with_extras(X, X_test, extras, rng):
+    """Put the real scores between two extra scorers, which read their normal ranks."""
+    scores = np.vstack([X, X_test])
+    normal = ndtri(rankdata(scores).reshape(scores.shape) / (scores.size + 1))
+    first, last = (s * normal + rng.normal(0, n, normal.shape) for s, n in extras)
+    return np.split(np.hstack([first, scores, last]), [len(X)])
 
 
-def draw(split, size, seed):
-    return np.random.default_rng(seed).permutation(split[1].shape[0])[:size]
+def gains(split, size, seed):
+    """Yield each comparison's name, and its gain in test F1."""
+    rng, default = np.random.default_rng(seed), AutoThresholder(random_state=seed)
+    rows = rng.permutation(split[1].shape[0])[:size]
+    X, y, X_test, y_test = sample = (
+        *(each[rows] for each in split[:2]),
+        *(each[:MOST_TEST_ROWS] for each in split[2:]),
+    )
+    alone = value_on_test(default, sample)
+    yield "Default over SCut", alone - value_on_test(SCut(), sample)
+    for kind, extras in ({} if sp.issparse(X) else EXTRAS).items():
+        wide, wide_test = with_extras(X, X_test, extras, rng)
+        value = value_on_test(default, (wide, y, wide_test, y_test))
+        yield f"Adding two {kind} scorers", value - alone
 
 
-def small_samples(splits):
-    header = [f"{size} rows: {each}" for size in SIZES for each in ("mean", "worst")]
-    with table("few rows", "Auto - SCut", *header) as add:
-
-        def report(name, gains):
-            add(name, *signed(*np.column_stack([gains.mean(0), gains.min(0)]).flat))
-
-        gains = np.empty((len(splits), N_SAMPLES, len(SIZES)))
-        for found, (name, split) in zip(gains, splits.items(), strict=True):
-            for seed, place in np.ndindex(found.shape):
-                rows = draw(split, SIZES[place], seed)
-                found[seed, place] = value(DEFAULT, split, rows) - value(
-                    SCut(), split, rows
-                )
-            report(name, found)
-        report("all", np.vstack(gains))
-
-
-def repeated_rows(splits):
-    with table("repeated rows", "Scores", "Once", "Twice", "Twice - once") as add:
-        for name, split in splits.items():
-            rows = draw(split, N_REPEATED, seed=0)
-            doubled = np.random.default_rng(0).permutation(np.tile(rows, 2))
-            once, twice = (value(DEFAULT, split, each) for each in (rows, doubled))
-            add(name, once, twice, *signed(twice - once))
+def main():
+    found = defaultdict(lambda: defaultdict(list))
+    for folder in folder_parser(__doc__).parse_args().folders:
+        split = load_split(folder, "S")
+        for size, seed in product(SIZES, range(N_SAMPLES)):
+            for name, gain in gains(split, size, seed):
+                found[name][size].append(gain)
+                if gain < -0.01:
+                    print(f"{name}: {gain:+.3f} on {size} rows of {folder.name}")
+    header = [f"{size:,} rows: {each}" for size in SIZES for each in ("mean", "worst")]
+    with table("few rows", "Gain", *header, width=30) as add:
+        for name, sizes in found.items():
+            add(name, *signed(*(f(v) for v in sizes.values() for f in (np.mean, min))))
 
 
 if __name__ == "__main__":
-    folders = folder_parser(__doc__).parse_args().folders
-    splits = {folder.name: load_split(folder, "S") for folder in folders}
-    small_samples(splits)
-    repeated_rows(splits)
+    main()

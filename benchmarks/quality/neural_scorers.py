@@ -51,8 +51,7 @@ def measure(scorer, X, y, X_valid, y_valid, X_test, y_test):
     else:
         cut = AutoThresholder(random_state=0).fit(scorer.transform(X_valid), y_valid)
         predicted = cut.predict(scorer.transform(X_test))
-    micro, macro, _ = f1_scores(y_test, predicted)
-    return f"{micro:.3f} / {macro:.3f} ({seconds:.1f} s)"
+    return f"{f1_scores(y_test, predicted)[2]:.3f} ({seconds:.0f})"
 
 
 def main():

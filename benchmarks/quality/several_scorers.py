@@ -11,10 +11,8 @@ from itertools import groupby
 import numpy as np
 import scipy.sparse as sp
 from sklearn.isotonic import IsotonicRegression
-from sklearn.pipeline import make_pipeline
 
-from sklearn_thresh import AutoThresholder, BayesCut, CSCut
-from sklearn_thresh.calibration import ScoreCalibrator
+from sklearn_thresh import AutoThresholder, CSCut
 
 from .._common import folder_parser, load_split
 from .._tables import table
@@ -40,24 +38,12 @@ def isotonic_mean(trains, y, tests):
     return means
 
 
-def useless(scores, seed):
-    """Return the same scores, given to the wrong rows."""
-    return scores[np.random.default_rng(seed).permutation(scores.shape[0])]
-
-
-def by_curve(metric):
-    return make_pipeline(ScoreCalibrator(random_state=0), BayesCut(metric=metric))
-
-
 def entries(trains, y, tests):
     """Yield a name, a model's maker, and its training and test scores."""
     auto = partial(AutoThresholder, random_state=0)
-    yield "Auto, first scorer", auto, trains[0], tests[0]
-    yield "Auto, second scorer", auto, trains[1], tests[1]
-    yield "Auto, both", auto, trains, tests
-    padded = ([m[1], useless(m[0], seed)] for seed, m in enumerate((trains, tests)))
-    yield "Auto, second and a useless one", auto, *padded
-    yield "ScoreCalibrator and BayesCut, both", by_curve, trains, tests
+    yield "Default, the first", auto, trains[0], tests[0]
+    yield "Default, the second", auto, trains[1], tests[1]
+    yield "Default, both", auto, trains, tests
     yield "Isotonic mean and CSCut, both", CSCut, *isotonic_mean(trains, y, tests)
 
 

@@ -13,7 +13,7 @@ from sklearn.datasets import make_multilabel_classification
 
 from sklearn_thresh.scorers import KNeighborsScorer
 
-from .._tables import PAGES, write_block, writes_manual
+from .._tables import write_block, writes_manual
 from . import report
 from .contests import CONTESTS
 from .measure import measure
@@ -32,18 +32,10 @@ def write_synthetic(folder):
             sp.save_npz(Path(folder) / f"{prefix}_{name}.npz", sp.csr_array(matrix))
 
 
-def run(folders, names):
-    finished = []
-    for name in names:
-        contest = CONTESTS[name]
-        source = folders[contest.prefix], contest.prefix
-        results = [measure(entry.prepare, *source) for entry in contest.entries]
-        finished.append((contest, results))
-        print(contest.title)
-        report.show(name, contest, results)
-    if writes_manual() and names == list(CONTESTS):
-        write_block("versions", report.versions())
-        report.plot(finished, PAGES / "speed.png")
+def run(folders, name):
+    contest = CONTESTS[name]
+    source = folders[contest.prefix], contest.prefix
+    return contest, [measure(each, *source) for each in contest.entries.values()]
 
 
 def main():
@@ -63,7 +55,11 @@ def main():
             print("Synthetic data stands in for a folder that was not given.")
             write_synthetic(synthetic)
         folders = {"S": args.scores or synthetic, "X": args.features or synthetic}
-        run(folders, args.only)
+        is_whole = args.only == list(CONTESTS)
+        finished = (run(folders, name) for name in args.only)
+        report.show("peers" if is_whole else None, finished)
+    if writes_manual() and is_whole:
+        write_block("versions", report.versions())
 
 
 if __name__ == "__main__":

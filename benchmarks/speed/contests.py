@@ -1,17 +1,12 @@
-"""Who runs against whom. Each table's ratios are to its first row."""
+"""Who runs against whom. A contest's ratios are to its first entry."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from sklearn_thresh import ContextCut, CSCut, OnlineCut, SCut, ThresNetCSS
+from sklearn_thresh import CSCut
 
-from . import others, thresholds
-
-
-class Entry(NamedTuple):
-    name: str
-    kind: str
-    prepare: object
+from . import folds, nets, scorers, thresholds
 
 
 class Contest(NamedTuple):
@@ -19,94 +14,60 @@ class Contest(NamedTuple):
 
     title: str
     prefix: str
-    columns: list[str]
-    entries: list[Entry]
-    is_plotted: bool = True
+    entries: dict[str, Callable]
 
 
-def _cut(cut):
-    return Entry(repr(cut), "ours", partial(thresholds.ours, cut=cut))
+def _cut(**params):
+    return partial(thresholds.ours, cut=CSCut(metric="f1_macro", **params))
 
 
-def _filled(entry):
-    return entry._replace(prepare=partial(thresholds.filled, contestant=entry.prepare))
+def _scorer(method):
+    return partial(scorers.on_tfidf, method=method)
 
 
-def _knn(name, kind, method):
-    return Entry(name, kind, partial(others.neighbours, name=method))
-
-
-def _one_row(model):
-    return Entry(type(model).__name__, "ours", partial(others.one_row, model=model))
-
-
-EXACT = _cut(CSCut(metric="f1_macro", shrinkage=0))
-SORT = Entry("one np.sort", "floor", thresholds.floor)
-LOOP = Entry("precision_recall_curve loop", "peer", thresholds.loop)
-CUTOFFS = Entry("optimal-classification-cutoffs", "peer", thresholds.optimal_cutoffs)
-
+CUTS = {
+    "CSCut(shrinkage=0)": _cut(shrinkage=0),
+    "CSCut()": _cut(),
+    "precision_recall_curve loop": thresholds.loop,
+    "optimal-classification-cutoffs": thresholds.optimal_cutoffs,
+}
+SPARSE_CUTS = {
+    "xCOLUMNs, block coordinate ascent": thresholds.block_ascent,
+    "xCOLUMNs, Frank-Wolfe": thresholds.frank_wolfe,
+    "TunedThresholdClassifierCV": thresholds.tuned_classifier,
+}
 CONTESTS = {
-    "sparse": Contest(
-        "Per-label thresholds, sparse scores",
-        "S",
-        ["test macro-F1"],
-        [
-            EXACT,
-            _cut(CSCut(metric="f1_macro")),
-            _cut(OnlineCut(metric="f1_macro")),
-            SORT,
-            LOOP,
-            CUTOFFS,
-            Entry("xCOLUMNs, block coordinate ascent", "peer", thresholds.block_ascent),
-            Entry("xCOLUMNs, Frank-Wolfe", "peer", thresholds.frank_wolfe),
-            Entry("TunedThresholdClassifierCV", "peer", thresholds.tuned_classifier),
-        ],
-    ),
+    "sparse": Contest("Thresholds, sparse", "S", CUTS | SPARSE_CUTS),
     "dense": Contest(
-        "Per-label thresholds, dense scores",
+        "Thresholds, dense",
         "S",
-        ["test macro-F1"],
-        [_filled(entry) for entry in (EXACT, SORT, LOOP, CUTOFFS)],
+        {name: partial(thresholds.filled, contestant=c) for name, c in CUTS.items()},
     ),
     "folds": Contest(
-        "Ten stratified folds",
+        "Folds",
         "S",
-        ["labels", "mean error", "gaps"],
-        [
-            Entry("MultiLabelStratifiedKFold", "ours", others.our_folds),
-            Entry("iterative-stratification", "peer", others.peer_folds),
-        ],
+        {
+            "MultiLabelStratifiedKFold": folds.ours,
+            "iterative-stratification": folds.peer,
+        },
     ),
     "neighbours": Contest(
-        "Scores from 30 neighbours",
+        "Neighbours",
         "X",
-        ["test micro-F1"],
-        [
-            _knn("KNeighborsScorer", "ours", "ours"),
-            _knn("NearestNeighbors and a product", "peer", "neighbour_graph"),
-            _knn("KNeighborsClassifier", "peer", "classifier"),
-        ],
+        {
+            "KNeighborsScorer": _scorer(scorers.neighbours),
+            "NearestNeighbors": _scorer(scorers.neighbour_graph),
+        },
+    ),
+    "trees": Contest(
+        "Label tree",
+        "X",
+        {
+            "LabelTreeClassifier": _scorer(scorers.label_tree),
+            "napkinXC": _scorer(scorers.napkinxc),
+        },
     ),
     "nets": Contest(
-        f"A network, {others.EPOCHS} epochs",
-        "S",
-        ["test micro-F1"],
-        [
-            Entry("ThresNetCSS", "ours", others.our_net),
-            Entry("output layer's products, float32", "floor", others.net_floor),
-            Entry("plain skorch", "peer", others.plain_net),
-        ],
-    ),
-    "row": Contest(
-        "Predicting one sparse row",
-        "S",
-        [],
-        [
-            _one_row(SCut()),
-            _one_row(CSCut()),
-            _one_row(ContextCut(random_state=0)),
-            _one_row(ThresNetCSS(max_iter=3, random_state=0)),
-        ],
-        is_plotted=False,
+        "Network", "S", {"ThresNet": nets.ours, "plain skorch": nets.plain_skorch}
     ),
 }

@@ -22,14 +22,12 @@ class Data(NamedTuple):
 class Job(NamedTuple):
     """What is timed, and how its result becomes the last cells of a table's row.
 
-    The time is multiplied by `scale`: `work` may cover a sample, or many calls. With
-    `times_itself`, the time is what `work` returns.
+    The time is multiplied by `scale`: `work` may cover a sample.
     """
 
     work: Callable[[], Any]
-    judge: Callable[[Any], list] = lambda result: []
+    judge: Callable[[Any], list]
     scale: float = 1.0
-    times_itself: bool = False
 
 
 class Result(NamedTuple):
@@ -57,8 +55,7 @@ def _measure_here(prepare, folder, prefix):
         result = job.work()
         times.append(time.process_time() - started)
         peak = peak or peak_bytes()
-    seconds = result if job.times_itself else min(times)
-    return Result(seconds * job.scale, (peak - at_rest) / 2**20, job.judge(result))
+    return Result(min(times) * job.scale, (peak - at_rest) / 2**20, job.judge(result))
 
 
 def _excerpt(data, prefix, n_rows=400, n_labels=10):

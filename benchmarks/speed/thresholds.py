@@ -4,12 +4,12 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.isotonic import IsotonicRegression
+from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import TunedThresholdClassifierCV
 
 from sklearn_thresh import CSCut
 from sklearn_thresh.metrics import macro_f1_score
 
-from .cuts import loop_thresholds
 from .measure import Job
 
 TUNED_LABELS = 40
@@ -22,14 +22,19 @@ def ours(data, cut):
     )
 
 
-def floor(data):
-    stored = data.X.data if sp.issparse(data.X) else data.X
-    return Job(lambda: np.sort(stored, axis=None))
-
-
 def loop(data):
+    """The usual recipe, on dense columns."""
     X, y = _columns(data.X), _columns(data.y.astype(np.int8))
-    return Job(lambda: loop_thresholds(X, y), lambda found: [_test_f1(data, found)])
+
+    def work():
+        thresholds = np.full(X.shape[1], np.inf)
+        for label in np.flatnonzero(y.any(axis=0)):
+            precision, recall, cuts = precision_recall_curve(y[:, label], X[:, label])
+            f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
+            thresholds[label] = cuts[f1[:-1].argmax()]
+        return thresholds
+
+    return Job(work, lambda found: [_test_f1(data, found)])
 
 
 def optimal_cutoffs(data):
