@@ -119,7 +119,7 @@ class BaseThresholder(ScoreEstimator, ABC):
         y : {array-like, sparse matrix} of shape (n_samples, n_labels)
             The true labels, as 0, 1 and NaN for unknown. Two frames are aligned by
             column name. If `X` is a frame, each row may be a list of its columns'
-            names. A cut whose thresholds are all given needs no `y`.
+            names. `QuantileCut`, and a cut whose thresholds are all given, need no `y`.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each row.
         groups : array-like of shape (n_samples,), default=None
@@ -131,10 +131,13 @@ class BaseThresholder(ScoreEstimator, ABC):
             The fitted thresholder. If fitting fails, it is left as it was.
         """
         with atomic_fit(self, reset=not getattr(self, "warm_start", False)):
-            if y is None and not self._needs_truth((data := without_truth(X)).labels):
-                self._fit_once(data, self._check_common_params(data.labels))
-                self._keep_references(data)
-                return self
+            if y is None:
+                data = without_truth(X, sample_weight)
+                if not self._needs_truth(data.labels):
+                    data = admit(data)
+                    self._fit_once(data, self._check_common_params(data.labels))
+                    self._keep_references(data)
+                    return self
             data = admit(self._check_training_set(X, y, sample_weight, groups))
             self._fit_checked(data)._finish_fit(data)
         return self
@@ -346,7 +349,7 @@ class BaseThresholder(ScoreEstimator, ABC):
         if is_free and getattr(aim, "_is_pooled", False) and data.aimed not in rates:
             fitted, missed = fit_aimed(self, data, aim)
             params = self.get_params(deep=False)
-            vars(self).update(
+            self.__dict__.update(
                 {k: v for k, v in vars(fitted).items() if k not in {*params, "groups_"}}
             )
         else:
@@ -369,7 +372,7 @@ class BaseThresholder(ScoreEstimator, ABC):
         self.sparse_output_ = data.sparse_y if follows_y else bool(self.sparse_output)
         self.scaling_ = self._choose_scaling(data.scores)
         if data.origin.are_probabilities:
-            vars(self)["background_"] = unlisted_rates(data.with_unit_weights())[0]
+            self.__dict__["background_"] = unlisted_rates(data.with_unit_weights())[0]
         return data.with_scores(data.scores.scaled(self._input_scaling))
 
     def _finish_fit(self, data: TrainingSet) -> None:

@@ -62,7 +62,7 @@ def quick_instance(cls, **params):
         "n_components": 2,
         "n_estimators": 3,
         "n_neighbors": 3,
-        "labels_per_row": 1,
+        "frequencies": 0.3,
         "propensity": 0.9,
         "precision": 0.9,
         "random_state": 0,

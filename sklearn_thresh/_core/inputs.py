@@ -111,12 +111,14 @@ def _names_of_blocks(score_names: Array, labels: Array) -> Array:
     return first
 
 
-def without_truth(X: MatrixLike) -> TrainingSet:
+def without_truth(X: MatrixLike, sample_weight: MatrixLike = None) -> TrainingSet:
     """Return one scorer's scores as a training set in which no label is true."""
-    scores, names = check_scores(X), column_names(X)
+    check_row_ids(X=X, sample_weight=sample_weight)
+    scores, names = check_scores(X := with_label_columns(X)), column_names(X)
+    weight = check_sample_weight(sample_weight, scores.shape[0])
     blank = sp.csr_array(scores.shape, dtype=np.int32)
     return TrainingSet(
-        scores, blank, None, None, names, names, sp.issparse(without_names(X))
+        scores, blank, weight, None, names, names, sp.issparse(without_names(X))
     )
 
 

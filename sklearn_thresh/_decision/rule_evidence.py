@@ -40,10 +40,9 @@ class RuleEvidence(NamedTuple):
         used = messages.any(axis=0) & truth.is_known(cells)
         hits, labels = stored_in(cells, truth.y)[used], cells.indices[used]
         log_odds, messages = log_odds[used], messages[:, used]
-        weight = truth.row_weights(cells)
-        weight = (
-            1 if weight is None else weight[used] * truth.n_samples / truth.total_weight
-        )
+        weight: Any = truth.row_weights(cells)
+        scale = truth.n_samples / truth.total_weight
+        weight = 1 if weight is None else scale * weight[used]
 
         def loss(flat: Array) -> tuple[float, Array]:
             z = log_odds + flat[:4] @ messages + flat[4:][labels]

@@ -202,17 +202,23 @@ class Description(NamedTuple):
 
     # Probabilities.
 
+    @property
+    def can_estimate(self) -> bool:
+        """Whether it has probabilities, or saw true labels that imply some."""
+        if self.reader.has_probabilities:
+            return True
+        return bool(self.input.histograms()[0].positives.any())
+
     def estimate(self, scores: Scores) -> Estimate:
         """Return its own probabilities, or those that its training scores imply."""
         found = self.reader.estimate(scores)
         if found is None:
-            reference = self.input.histograms()[0]
-            if not reference.positives.any():
+            if not self.can_estimate:
                 raise ValueError(
                     f"This {self.input.owner} saw no true label, so it knows no "
                     "probabilities. Pass y to fit."
                 )
-            found = reference.estimate(self.input.by_scorer(scores)[0])
+            found = self.input.histograms()[0].estimate(self.input.by_scorer(scores)[0])
         return found if self.rules is None else self.rules.informed(found)
 
     def probabilities(self, scores: Scores) -> MatrixLike:

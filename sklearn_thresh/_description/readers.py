@@ -135,6 +135,10 @@ class Scaling(Reader):
         return "probability" if self.has_probabilities else "score"
 
     @property
+    def depth(self) -> float:
+        return np.inf if self.scaling == "center" else 0
+
+    @property
     def has_probabilities(self) -> bool:
         return self.background is not None
 
@@ -195,7 +199,8 @@ class Calibrated(Reader):
     def terms(self, row: Scores, log_odds: Array) -> dict[str, Array]:
         if not isinstance(self.then, Scaling):
             return self.then.terms(self.calibrate(row), log_odds)
-        return spread_terms(*self.calibrator._contributions(row), log_odds)
+        cells, found = self.calibrator._contributions(row)
+        return spread_terms(cells, found, log_odds)
 
     def similar_rows(self, row: Scores) -> tuple[Array, sp.csr_array] | None:
         return self.calibrator._similar_rows(row)

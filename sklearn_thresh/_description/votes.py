@@ -205,7 +205,7 @@ def _mean(voters: list[Description], scores: Scores) -> Estimate:
     cells = union([each.probabilities for each in found])
     values = [values_at(listed, cells, rest[cells.indices]) for listed, rest in found]
     background = np.mean([each.background for each in found], axis=0)
-    return Estimate(with_data(cells, np.mean(values, 0, np.float32)), background)
+    return Estimate(with_data(cells, np.array(values).mean(0, np.float32)), background)
 
 
 def label_scores(scores: Scores, n_labels: int) -> sp.csr_array:

@@ -130,7 +130,7 @@ def _trials(data: TrainingSet, objective: Constrained) -> list[_Trials]:
     truth: Any = [data.y, data.unknown]
     if objective._is_pooled:
         parts, n_labels = [order], data.n_labels
-        holders = [
+        holders: list[Any] = [
             [each if each is None else segment_ids(each.indptr) for each in truth]
         ]
     else:

@@ -81,7 +81,9 @@ def find_misses(
     A model that was not tuned on these rows may fall short on them by luck.
     """
     targets = [each for each in objective._targets() if each[1].confidence is None]
-    selection, misses = model.select(data.scores) if targets else None, []
+    if not targets:
+        return []
+    selection, misses = model.select(data.scores), []
     for labels, target in targets:
         places = np.arange(data.n_labels)[labels]
         truth: Truth = Truth(data.y, data.unknown, data.weight)

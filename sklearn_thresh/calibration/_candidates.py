@@ -1,6 +1,6 @@
 """The cells that get a probability, and what the blocks of evidence say of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,7 +98,12 @@ class Sample(NamedTuple):
 
         Only the chosen parts count, or the answer would tell a held-out row its labels.
         """
-        return sum(self.parts[i].n_groups for i in chosen) >= FEWEST_ROWS
+        return np.sum([self.parts[i].n_groups for i in chosen], axis=0) >= FEWEST_ROWS
+
+
+def add_up(parts: Iterable[tuple[Array, ...]]) -> list[Any]:
+    """Add several parts' arrays, place by place, into new arrays."""
+    return [sum(arrays) for arrays in zip(*parts, strict=True)]
 
 
 def to_probabilities(log_odds: Array) -> Array:

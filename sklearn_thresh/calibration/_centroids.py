@@ -1,7 +1,7 @@
 """Evidence: how much a row's scores resemble those of a label's usual rows."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ._candidates import (
     Candidates,
     Part,
     Sample,
+    add_up,
     below_best,
     frequent_places,
     profile,
@@ -49,13 +50,11 @@ class Centroids(NamedTuple):
         kept = np.flatnonzero(places >= 0)
         sums = [_sums(part, kept, sample.inverse_frequency) for part in sample.parts]
         # Kish's effective number of the rows in which each label is scored.
-        plain, squares = (sum(each[i] for each in sums) for i in (2, 3))
+        plain, squares = add_up(each[2:] for each in sums)
         is_often_scored = plain**2 >= FEWEST_ROWS * squares
 
-        def fit(chosen: Sequence[int]) -> Self:
-            true, expected, _, squares = (
-                sum(sums[i][j] for i in chosen) for j in range(4)
-            )
+        def fit(chosen: Sequence[int]) -> Any:
+            true, expected, _, squares = add_up(sums[i] for i in chosen)
             is_shown = np.outer(is_often_scored, sample.is_shown(chosen)[kept])
             # The constants draw the models of rare labels towards 0.
             weights = np.empty((*true.shape, 2), dtype=np.float32)

@@ -183,7 +183,7 @@ class ContextCalibrator(BaseCalibrator):
 
     def _probabilities(self, scores: Scores) -> sp.csr_array:
         blocks = {name: BLOCKS[name](**state) for name, state in self.blocks_.items()}
-        model = Model(blocks, self.learner_ and Network(**self.learner_))
+        model = Model(blocks, Network(**self.learner_) if self.learner_ else None)
         if scores.shape[0] <= CHUNK_ROWS:
             return self._blended(model.predict(scores))
 

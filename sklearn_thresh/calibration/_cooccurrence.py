@@ -1,7 +1,7 @@
 """Evidence: what a row's other likely labels say about a label."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -63,7 +63,7 @@ class Cooccurrence(NamedTuple):
 
     @classmethod
     def prepare(cls, sample: Sample) -> Callable[[Sequence[int]], Self]:
-        def fit(chosen: Sequence[int]) -> Self:
+        def fit(chosen: Sequence[int]) -> Any:
             parts = [sample.parts[i] for i in chosen]
             y = stack_rows([part.y for part in parts])
             weight = np.concatenate([part.weight for part in parts])

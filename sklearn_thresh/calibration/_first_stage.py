@@ -60,7 +60,8 @@ class FirstStage(NamedTuple):
             return self
         cells, columns = self._with_scales(data)._describe(data.scores)
         plain = [column for name, column in columns.items() if "plain" in name]
-        truth, weight = stored_in(cells, data.y), data.entry_weights(cells)
+        truth = stored_in(cells, data.y)
+        weight: Any = data.entry_weights(cells)
         losses = [_loss_within_labels(z, cells.indices, truth, weight) for z in plain]
         best = int(np.argmin(losses))
 

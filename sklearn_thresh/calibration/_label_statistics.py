@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -101,7 +101,7 @@ class LabelStatistics(NamedTuple):
         sums = [part.sums for part in sample.parts]
         n_rows = sum(each.n_rows for each in sums)
 
-        def fit(chosen: Sequence[int]) -> Self:
+        def fit(chosen: Sequence[int]) -> Any:
             total = reduce(add, (sums[i] for i in chosen))
             return cls.fit(total, n_rows / total.n_rows, sample.settings["scorers"])
 

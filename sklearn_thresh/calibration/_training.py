@@ -105,7 +105,7 @@ class Trainer:
         }
         matrix: Any = data.scores.matrix
         n_stored = matrix.nnz if sp.issparse(matrix) else np.count_nonzero(matrix)
-        per_row = min(n_stored / len(rows), top_k * len(signed), data.n_labels)
+        per_row = min(int(n_stored) / len(rows), top_k * len(signed), data.n_labels)
         size = min(_MAX_ROWS, max(int(_MAX_CANDIDATES / max(per_row, 1)), 100))
         self.is_sampled = rng.permutation(rows) < size
         self.first = FirstStage.plan(self.data.take(self.is_sampled), top_k, signed)

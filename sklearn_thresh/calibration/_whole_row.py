@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,6 +14,7 @@ from ._candidates import (
     Candidates,
     Part,
     Sample,
+    add_up,
     below_best,
     frequent_places,
     to_probabilities,
@@ -110,7 +111,7 @@ class WholeRow(NamedTuple):
         spreads = np.sqrt(rates.mean(axis=0).clip(min=0) + 1 / len(rates))
         solve = _ridge(inputs, targets)
 
-        def fit(chosen: Sequence[int]) -> Self:
+        def fit(chosen: Sequence[int]) -> Any:
             weights = solve(chosen).T.reshape(len(kept), 2, -1) / size
             weights *= sample.is_shown(chosen)[kept, None, None]
             units = np.abs(weights).max(axis=2) / _LARGEST
@@ -144,7 +145,10 @@ class WholeRow(NamedTuple):
             nothing,
             rng.uniform(0, 2 * np.pi, _N_FEATURES).astype(np.float32),
             (1 / _PROJECTION_GRID, _FEATURE_GRID),
-            *[nothing] * 4,
+            weights=nothing,
+            units=nothing,
+            biases=nothing,
+            spreads=nothing,
             gains=(30.0, 3.0),
         )
         n_rows, sums, squares = (
@@ -157,7 +161,7 @@ class WholeRow(NamedTuple):
             squares += np.square(vectors).sum(dtype=np.float64)
         mean = sums / n_rows
         # A row near the mean has no direction to speak of.
-        floor = 0.05 * max(squares / n_rows - mean @ mean, 0) + 1
+        floor = 0.05 * max(float(squares / n_rows - mean @ mean), 0) + 1
         return self._replace(
             mean=mean, floor=float(floor), shift=(mean @ projection).astype(np.float32)
         )
@@ -278,7 +282,7 @@ def _ridge(
             roots**2
         )
         if len(roots) > _N_FEATURES:
-            gram, right, sums = (sum(products(i)[j] for i in chosen) for j in range(3))
+            gram, right, sums = add_up(map(products, chosen))
             return solved(gram, right - sums * mean)
         # With fewer rows than features, the dual problem is the smaller one.
         rows = np.concatenate([inputs[i] for i in chosen])

@@ -70,9 +70,8 @@ def monitor(args: Namespace) -> int:
     )
     report = _drift(model, dataset)
     # A model that saw no true label knows no probabilities, but it can see drift.
-    known = model.description
     found = Bunch(score=None, low=None, high=None)
-    if known.reader.has_probabilities or known.input.histograms()[0].positives.any():
+    if model.description.can_estimate:
         found = inspection.estimate_score(
             model.estimator, X, metric=metric, segments=segments
         )

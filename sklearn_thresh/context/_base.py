@@ -1,6 +1,6 @@
 """A context calibrator and a decision as one thresholder."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import clone
@@ -124,7 +124,7 @@ class BaseContextCut(BaseThresholder):
 
     def _upgrade(self, version: int) -> None:
         super()._upgrade(version)
-        state: dict[str, Any] = vars(self)
+        state = self.__dict__
         if version < 2:
             self.n_neighbors = 64
             self.calibrator_ = fill_from_version_1(
@@ -133,7 +133,7 @@ class BaseContextCut(BaseThresholder):
         # The decision's attributes were this estimator's own.
         self.decision_ = self._new_decision()
         moved = {"thresholds_", "background_", "empty_odds_"} & set(state)
-        vars(self.decision_).update(
+        self.decision_.__dict__.update(
             {name: state.pop(name) for name in moved},
             classes_=self.classes_,
             n_features_in_=len(self.classes_),

@@ -153,7 +153,7 @@ class OnlineCut(BaseCut):
         return self
 
     @cached_property
-    def thresholds_(self) -> Array:
+    def thresholds_(self) -> Array:  # type: ignore[override]
         """The thresholds, of shape (n_labels,); searched for when first needed."""
         check_is_fitted(self)
         return self._search()

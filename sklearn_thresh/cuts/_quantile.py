@@ -1,25 +1,18 @@
 """Thresholds from unlabelled scores and a rough idea of how common the labels are."""
 
-from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.utils import Tags
 
-from .._core.admission import admit
-from .._core.containers import with_label_columns
 from .._core.decision import settled_by_limits
-from .._core.fitting import atomic_fit
-from .._core.inputs import without_truth
-from .._core.names import check_row_ids, name_some
+from .._core.names import name_some
 from .._core.ordering import grouped_order
 from .._core.params import check_by_label, check_number, check_option
-from .._core.scorers import named_scorers
 from .._core.scores import SCALINGS, Scores
 from .._core.sparse import keep_entries, with_data
-from .._core.targets import check_sample_weight
 from .._core.training import TrainingSet
-from .._core.typing import Array, MatrixLike
+from .._core.typing import Array
 from .._search import place_between
 from ..metrics import Metric, Objective, ratio
 from ._base import BaseCut
@@ -91,43 +84,6 @@ class QuantileCut(BaseCut):
         self.min_labels = min_labels
         self.max_labels = max_labels
         self.sparse_output = sparse_output
-
-    def fit(
-        self,
-        X: MatrixLike,
-        y: MatrixLike = None,
-        sample_weight: MatrixLike = None,
-        groups: MatrixLike = None,
-    ) -> Self:
-        """Find the quantiles.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_labels)
-            Scores of rows like those to come.
-        y : {array-like, sparse matrix} of shape (n_samples, n_labels), default=None
-            It moves no threshold. If given, it names the labels, and lets
-            :ref:`monitoring` estimate probabilities.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Weight of each row.
-        groups : array-like of shape (n_samples,), default=None
-            Ignored, as nothing is split.
-
-        Returns
-        -------
-        self : object
-            The fitted thresholder.
-        """
-        if y is not None:
-            return super().fit(X, y, sample_weight, groups)
-        with atomic_fit(self):
-            check_row_ids(**named_scorers(X), sample_weight=sample_weight)
-            data = without_truth(with_label_columns(X))
-            weight = check_sample_weight(sample_weight, data.n_samples)
-            data = admit(replace(data, weight=weight))
-            self._fit_once(data, self._check_common_params(data.labels))
-            self._keep_references(data)
-        return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

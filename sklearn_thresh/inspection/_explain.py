@@ -46,12 +46,15 @@ class Explanation(Bunch):
                 for name, value in terms.items()
                 if abs(value) >= 0.005
             )
+            chance = f", probability {shown}" if terms else ""
             lines += [
                 f"  {label}: {verdict}",
-                f"    score {self.score[i]:.{digits}g}, probability {shown}; the "
-                f"threshold on the {on} is {self.threshold[i]:.{digits}g}",
-                f"    log-odds {self.log_odds[i]:+.2f}: {sums[:-1] or 'no evidence'}",
+                f"    score {self.score[i]:.{digits}g}{chance}; the threshold on the "
+                f"{on} is {self.threshold[i]:.{digits}g}",
             ]
+            if terms:
+                evidence = sums[:-1] or "no evidence"
+                lines.append(f"    log-odds {self.log_odds[i]:+.2f}: {evidence}")
             for title, items in [
                 ("helped by the scores of", self.related_labels[i]),
                 ("true in the similar training rows", self.similar_rows[i]),
@@ -106,7 +109,8 @@ def explain(
         rule : list of str
             Which one did, or an empty string.
         contributions : dict of ndarray
-            What each kind of evidence added. They sum to `log_odds`.
+            What each kind of evidence added. They sum to `log_odds`. A model that saw
+            no true label has none, and NaN for its probabilities.
         related_labels : list of lists
             Up to three other labels whose high scores made this one likelier.
         similar_rows : list of lists
@@ -149,10 +153,13 @@ def explain(
     # The probabilities are those that the thresholds met, before any rules.
     inner, predicted = model.without_rules(), of_row(model.select(batch)) > 0
     plain = label_scores(batch, n_labels)
-    terms = inner.terms(scores, _log_odds(inner, scores)[0])
-    log_odds: Any = sum(terms.values())
+    terms = (
+        inner.terms(scores, _log_odds(inner, scores)[0]) if inner.can_estimate else {}
+    )
+    log_odds: Any = sum(terms.values()) if terms else np.full(n_labels, np.nan)
     if labels is None:
-        chosen = _worth_explaining(predicted, log_odds, of_row(plain, -np.inf))
+        listed = of_row(plain, -np.inf)
+        chosen = _worth_explaining(predicted, log_odds if terms else listed, listed)
     else:
         labels = [labels] if np.ndim(labels) == 0 else labels
         chosen = np.array(list(map(label_finder(model.labels, "labels"), labels)), int)
@@ -212,6 +219,8 @@ def _related_labels(
     model: Description, scores: Scores, chosen: Array
 ) -> list[list[Any]]:
     """Give each of the row's best labels its lowest score, and see what others lose."""
+    if not model.can_estimate:
+        return [[] for _ in chosen]
     n_labels, entries = len(model.labels), scores.entries
     plain = label_scores(scores, n_labels)
     tried = plain.indices[np.argsort(-plain.data, kind="stable")[:_N_TRIED]]

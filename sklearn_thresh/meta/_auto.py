@@ -269,7 +269,7 @@ class AutoThresholder(BaseThresholder):
         gaps = np.where(
             [_is_fatal(t.model) for t in trials], np.inf, standings.behind()[0][1:]
         )
-        place = int(np.lexsort((gaps, n_unmet))[0])
+        place = int(np.lexsort((gaps, np.array(n_unmet)))[0])
         return contest, standings, 1 + place, trials[place].model
 
     def _named(self, n_scorers: int) -> dict[str, Any]:

@@ -66,7 +66,7 @@ class Borrowing:
 
     def choose(self, place: int, aligned: TrainingSet) -> str:
         """Return the first of `WAYS` that trails the best by noise only."""
-        is_own = self.data.scores.segments == place
+        is_own = np.asarray(self.data.scores.segments) == place
         own = self.data.take(is_own)
         contest = Contest(WAYS, own, self.objective)
         for (_, test), pooled in zip(self.folds, self.pooled, strict=True):

@@ -31,8 +31,10 @@ def check_rules(
     hierarchy, listed = check_hierarchy(given, labels), []
     if inner is not None:
         hierarchy = check_hierarchy(hierarchy.parents.maximum(inner.parents), labels)
-        listed += [_Rule("never", [each]) for each in np.flatnonzero(inner.banned)]
-        listed += [_Rule("always", [each]) for each in np.flatnonzero(inner.forced)]
+        listed += [_Rule("never", [int(each)]) for each in np.flatnonzero(inner.banned)]
+        listed += [
+            _Rule("always", [int(each)]) for each in np.flatnonzero(inner.forced)
+        ]
         for members, is_exact in zip(
             inner.groups.T.tolil().rows, inner.is_exact, strict=True
         ):

@@ -251,9 +251,8 @@ class RuleThresholder(BaseThresholder):
             is_sparse=self.sparse_output_,
         )
         state = Rules(**self.rules_), self.limits_, self.unscored_gains_, self.reach_
-        return under_rules(
-            LabelRules(member, *state, **self.gains_, evidence=self.evidence_)
-        )
+        gains: Any = self.gains_
+        return under_rules(LabelRules(member, *state, **gains, evidence=self.evidence_))
 
     def _upgrade(self, version: int) -> None:
         super()._upgrade(version)

@@ -225,7 +225,7 @@ class SegmentThresholder(BaseThresholder):
         self.pooled_ = _fit_whole(member, data)
         self.thresholders_, self.borrowing_ = {}, {}
         for place, name in enumerate(self.segments_):
-            own = data.take(data.scores.segments == place)
+            own = data.take(np.asarray(data.scores.segments) == place)
             way, rows = "own", own
             may_borrow = (
                 own.y.nnz < _FEW_TRUE if has_target else own.n_samples < ENOUGH_ROWS

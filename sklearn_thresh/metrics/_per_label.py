@@ -147,7 +147,7 @@ def _part(found: list[int], metric: Any) -> Part:
     if metric is objective:
         # Values for each label follow the key's order, and the part is sorted.
         given = objective.get_params(deep=False)
-        params = {
+        params: dict[str, Any] = {
             name: np.asarray(value)[np.argsort(found)]
             for name, value in given.items()
             if np.shape(value) == (len(found),)

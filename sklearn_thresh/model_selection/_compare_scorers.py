@@ -84,7 +84,7 @@ def compare_scorers(
             f"{{'svm': margins, 'knn': votes}}; got {got}."
         )
     if thresholder is None:
-        # The cuts are built on this package, so the default is looked up on use.
+        # The one import against the layers: the cuts are built on this package.
         thresholder = import_module("..cuts", __package__).CSCut()
     check_member(thresholder, "thresholder")
     given = check_training_set(dict(scores), y, sample_weight, groups)

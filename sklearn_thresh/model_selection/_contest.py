@@ -70,7 +70,8 @@ class Standings(NamedTuple):
 
     def table(self, names: Sequence[str], recommended: int) -> dict[str, Any]:
         """Return the columns that `compare_thresholders` describes."""
-        scores, replicates = self.scores, self.replicates
+        # A score jumps where a target is just missed, and has no standard error there.
+        scores, replicates = self.scores, (self.lenient or self).replicates
         gains = scores - scores[0]
         score_margin = self.jackknife.margin(replicates)
         gain_margin = self.jackknife.margin(replicates - replicates[0])

@@ -65,7 +65,7 @@ def plain_folds(n_folds: int, groups: Array, seed: int) -> list[Array]:
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes))
     folds, loads = np.empty(len(sizes), dtype=np.intp), np.zeros(n_folds)
-    n_large = min(np.count_nonzero(sizes > 1), 1000)
+    n_large = min(int(np.sum(sizes > 1)), 1000)
     for group in order[:n_large]:
         folds[group] = fold = loads.argmin()
         loads[fold] += sizes[group]

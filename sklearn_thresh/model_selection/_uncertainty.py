@@ -58,8 +58,8 @@ class Jackknife:
             own.append(
                 masses[some, None] - (0 if holes is None else holes[some].toarray())
             )
-            rests = zip(*map(_without, whole, own), strict=True)
-            values += [objective._from_label_counts(Counts(*each)) for each in rests]
+            others = zip(*map(_without, whole, own), strict=True)
+            values += [objective._from_label_counts(Counts(*each)) for each in others]
         return np.array(values)
 
     def error(self, replicates: Array) -> Array:

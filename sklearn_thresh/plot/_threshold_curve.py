@@ -160,11 +160,8 @@ class ThresholdCurveDisplay:
         )
         display.score = objective._score(data, model.select(data.scores))
         display.model_name = type(model.model).__name__
-        display.threshold = (
-            model.rule.thresholds
-            if is_cut and np.ndim(model.rule.thresholds) == 0
-            else None
-        )
+        thresholds = getattr(model.rule, "thresholds", None)
+        display.threshold = thresholds if is_cut and np.ndim(thresholds) == 0 else None
         return display.plot(ax, name=name)
 
     @classmethod

@@ -9,7 +9,8 @@ from onnxruntime import InferenceSession
 from scipy.special import expit
 
 import sklearn_thresh as st
-from sklearn_thresh import QuantileCut
+from sklearn_thresh import QuantileCut, RuleThresholder
+from sklearn_thresh.inspection import explain
 
 RATES = np.array([0.4, 0.3, 0.2, 0.15, 0.1, 0.1, 0.05, 0.05])
 NAMES = list("hgfedcba")
@@ -95,3 +96,13 @@ def test_frequencies_go_by_name_inside_rules_too():
 def test_bad_hints_are_refused(params, words):
     with pytest.raises(ValueError, match=words):
         QuantileCut(**params).fit(pd.DataFrame(cosines(30)[0], columns=NAMES))
+
+
+def test_it_explains_and_obeys_rules_without_labels():
+    X = np.tile([[0.9, 0.8, 0.1], [0.2, 0.1, 0.7]], (20, 1))
+    model = RuleThresholder(QuantileCut(frequencies=0.5), exclusive=[[0, 1]]).fit(X)
+    assert model.predict(X[:2]).sum(axis=1).tolist() == [1, 1]
+    found = explain(model, X, 0, labels=[0, 1, 2])
+    assert found.overruled.sum() == 1
+    assert np.isnan(found.probability).all()
+    assert "nan" not in str(found)

@@ -158,7 +158,7 @@ def test_an_unmet_target_is_reported(data):
 def test_any_thresholder_that_decides_rows_alone(thresholder_class, make, data):
     X, y = data[0].clip(0, 1), data[1]
     model = make(thresholder_class).fit(X[:80], y[:80])
-    if model._needs_whole_batch:
+    if model._description.needs_whole_batch:
         with pytest.raises(ValueError, match="depend on the partitions"):
             predict_partitioned(model, delayed_parts(X))
     else:
@@ -172,7 +172,7 @@ def test_predictions_are_lazy_and_use_the_model_as_it_was(data):
     scores = [dask.delayed(lambda: reads.append(1) or X)()]
     model = OnlineCut().partial_fit(X, y)
     expected, lazy = model.predict(X), predict_partitioned(model, scores)
-    model.partial_fit(X, 1 - y)
+    model.partial_fit(X, 0 * y)
     assert not reads
     assert_array_equal(lazy.compute(), expected)
 

@@ -76,5 +76,5 @@ def test_bad_input(options, message):
 def test_both_must_be_fitted_thresholders():
     with pytest.raises(NotFittedError):
         label_recoveries(MODEL, SCut(), X)
-    with pytest.raises(ValueError, match="baseline must be"):
+    with pytest.raises(ValueError, match="must be a thresholder"):
         label_recoveries(MODEL, 0.5, X)

@@ -154,7 +154,7 @@ def companions():
 
 def test_the_context_and_its_rows_get_the_credit(companions):
     X, y, weight = companions
-    model = st.AutoThresholder(random_state=0).fit(X, y, weight)
+    model = st.ContextCut(n_neighbors=64, random_state=0).fit(X, y, weight)
     rows = [int(X["a"].argmax()), int(X["a"].argmin())]
     with_a, without = (explain(model, X, row, labels=["b"]) for row in rows)
     assert_allclose(with_a.probability, model.predict_proba(X)[rows[0], 1], rtol=1e-4)
@@ -173,7 +173,7 @@ def test_rules_pipelines_and_the_plot(companions):
         FunctionTransformer(), st.RuleThresholder(st.CSCut(), never=["a"])
     )
     found = explain(pipe.fit(X, y), X, int(X["a"].argmax()), labels=["a", 5])
-    assert "a: not predicted, because of a rule" in str(found)
+    assert "a: not predicted, because of the rule that no row has it" in str(found)
     assert "$\\n: " in str(found)
     display = ExplanationDisplay(found).plot()
     display.figure_.canvas.draw()

@@ -91,7 +91,7 @@ def test_loading_and_predicting_need_no_torch_and_no_pickle():
 import sys
 from sklearn_thresh.io import load_thresholder
 # Numba keeps its own compiled code in pickles.
-from sklearn_thresh.calibration._kernels import neighbors, network, rows
+from sklearn_thresh.calibration._kernels import neighbors
 events = []
 sys.addaudithook(lambda event, _: event == "pickle.find_class" and events.append(event))
 for path in sys.argv[1:]:

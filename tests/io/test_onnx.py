@@ -12,7 +12,7 @@ from onnxruntime import InferenceSession
 from scipy.special import expit
 
 import sklearn_thresh as st
-from sklearn_thresh.calibration import ScoreCalibrator, _centroids
+from sklearn_thresh.calibration import ScoreCalibrator, _candidates, _context
 from sklearn_thresh.metrics import FBeta
 
 pytestmark = pytest.mark.filterwarnings(
@@ -105,15 +105,16 @@ def test_decisions_on_probabilities(metric, tmp_path):
     ],
 )
 def test_context_models(kind, params, tmp_path, monkeypatch):
-    monkeypatch.setattr(_centroids, "_MAX_LABELS", 20)
+    monkeypatch.setattr(_candidates, "_MAX_LABELS", 20)
+    # Every step must count, whatever these rows make of it.
+    monkeypatch.setattr(
+        _context, "fit_blend", lambda steps, *_: dict.fromkeys(steps, 1 / len(steps))
+    )
     monkeypatch.setattr(
         "sklearn_thresh.io._onnx.context._DENSE_LABELS", 99 * (kind == "two")
     )
     X, y, new = make_rows(kind)
     model = st.ContextCut(n_neighbors=0, random_state=0, **params).fit(X, y)
-    # Every step must count, whatever these rows made of it.
-    blend = model.calibrator_.blend_
-    model.calibrator_.blend_ = dict.fromkeys(blend, 1 / len(blend))
     assert "probabilities" in assert_same(model, new, tmp_path, slack=2)
 
 
@@ -142,7 +143,8 @@ def test_networks(name, kind, tmp_path):
     y = np.where((np.arange(N_LABELS) < 9) & (name == "new labels"), np.nan, y)
     net = NETS[name]
     net.set_params(max_iter=min(net.max_iter, 4), learning_rate=0.02, random_state=0)
-    assert_same(net.fit(X, y), new, tmp_path, slack=2)
+    # Under a row limit, probabilities that round to 1 may change places.
+    assert_same(net.fit(X, y), new, tmp_path, slack=6)
 
 
 @pytest.mark.parametrize("kind", ["signed", "votes"])
@@ -158,6 +160,27 @@ def test_rules(kind, limits, tmp_path):
         **limits,
     )
     assert_same(model.fit(X, y), new, tmp_path)
+
+
+@pytest.mark.usefixtures("brief_training")
+@pytest.mark.parametrize("kind", ["signed", "votes"])
+@pytest.mark.parametrize("member", [st.CSCut(), st.RCut(), st.ContextCut()], ids=repr)
+def test_hierarchies(member, kind, tmp_path):
+    X, y, new = make_rows(kind)
+    tree = {1: 0, 2: 0, 3: 1, 4: 3, 9: 8, 10: 8}
+    model = st.RuleThresholder(member, hierarchy=tree, never=[10], random_state=0)
+    labels = assert_same(model.fit(X, y), new, tmp_path, slack=2)["labels"]
+    assert (labels[:, list(tree)] <= labels[:, list(tree.values())]).all()
+
+
+def test_never_holds_on_ratings_in_every_type(tmp_path):
+    rng = np.random.default_rng(0)
+    y = rng.random((400, 3)) < [0.3, 0.3, 0.02]
+    ratings = rng.integers(1, 4, y.shape) + 2 * np.where([1, 1, 0], y, 1)
+    cut = st.CSCut(shrinkage=0, metric="hamming").fit(ratings.astype(float), y)
+    for kind in "f2", "f4", "f8", int:
+        assert not cut.predict(ratings.astype(kind))[:, 2].any()
+    assert_same(cut, ratings.astype("f4"), tmp_path)
 
 
 @pytest.mark.parametrize("inner", [st.CSCut(), st.ContextCut(n_neighbors=0)], ids=repr)
@@ -184,7 +207,8 @@ def test_names_and_unscored_margins(tmp_path):
 
 
 class OwnCut(st.SCut):
-    pass
+    def _decide(self, scores):
+        return super()._decide(scores)
 
 
 @pytest.mark.usefixtures("brief_training")
@@ -192,10 +216,8 @@ class OwnCut(st.SCut):
     ("model", "way_out"),
     [
         (st.PCut(), "whole batch. Fit a CSCut"),
-        (st.ContextCut(), r"Fit ContextCut\(n_neighbors=0\)"),
-        (st.EnsembleThresholder(st.SCut(), cv=2), "Fit one cut"),
-        (st.RuleThresholder(st.SCut(), hierarchy={1: 0}), "thresholder_"),
-        (st.RuleThresholder(st.RCut(), never=[0]), "around a CSCut"),
+        (st.ContextCut(n_neighbors=8), "n_neighbors=0"),
+        (st.RuleThresholder(st.SCut(), exactly_one=[[0, 1], [1, 2]]), "solver"),
         (OwnCut(), "save_thresholder"),
         (ScoreCalibrator(), "last step"),
     ],

@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Binarizer
+from sklearn.preprocessing import Binarizer, FunctionTransformer
 
 import sklearn_thresh
 from sklearn_thresh import BaseThresholder, BayesCut, CSCut, SCut
@@ -44,7 +44,10 @@ def round_trip(model, path):
 def assert_same(loaded, original):
     assert type(loaded) is type(original)
     if isinstance(original, BaseEstimator):
-        assert_same(vars(loaded), vars(original))
+        # The groups that were found would tell which training rows are alike.
+        assert not hasattr(loaded, "groups_")
+        kept = {k: v for k, v in vars(original).items() if k != "groups_"}
+        assert_same(vars(loaded), kept)
     elif isinstance(original, dict):
         assert loaded.keys() == original.keys()
         assert_same([loaded[key] for key in original], list(original.values()))
@@ -135,7 +138,7 @@ def test_what_cannot_be_saved_leaves_the_old_file(data, saved):
         pass
 
     before = saved.read_bytes()
-    for model in (OwnCut(), make_pipeline(SCut())):
+    for model in (OwnCut(), make_pipeline(FunctionTransformer(), SCut())):
         with pytest.raises(ValueError, match="joblib or skops"):
             save_thresholder(model.fit(*data), saved)
     with pytest.raises(NotFittedError):
@@ -203,7 +206,7 @@ def with_bad_matrix(header, arrays):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda header, _: header.update(version=3), "format version 3.* newer"),
+        (lambda header, _: header.update(version=99), "format version 99.* newer"),
         (lambda header, _: header.update(format="other"), "another format"),
         (lambda header, _: header.pop("model"), "damaged.*missing 'model'"),
         (lambda _, arrays: arrays.pop("a1"), "damaged"),

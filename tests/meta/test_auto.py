@@ -65,7 +65,7 @@ def test_the_winner_gets_all_rows_the_metric_and_the_limits():
 
 
 def test_a_winner_that_needs_the_whole_batch_gets_it():
-    assert AutoThresholder([PCut()]).fit(*draw(30))._needs_whole_batch
+    assert AutoThresholder([PCut()]).fit(*draw(30))._description.needs_whole_batch
 
 
 def test_candidates_share_the_risk_of_a_confidence_level():

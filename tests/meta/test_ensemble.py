@@ -33,7 +33,7 @@ def test_hard_vote_equals_counting(thresholder, n_folds, threshold, needed):
     votes = sum(model.predict(X) for model in fold_models(thresholder, n_folds))
     ensemble = EnsembleThresholder(thresholder, cv=KFold(n_folds), threshold=threshold)
     assert_array_equal(ensemble.fit(X, Y).predict(X), votes >= needed)
-    assert ensemble._needs_whole_batch == isinstance(thresholder, PCut)
+    assert ensemble._description.needs_whole_batch == isinstance(thresholder, PCut)
 
 
 def test_validation_scores_are_held_out():

@@ -156,8 +156,9 @@ def test_a_fitted_thresholder_and_a_search(lawful):
     expected = cut.predict(X.assign(oak=-9))
     assert (model.predict(X) != expected).mean() < 0.03
     assert model.predict(X).sum(axis=1).max() == 1
-    with pytest.raises(ValueError, match="same order"):
-        model.fit(X.iloc[:, ::-1])
+    expected = model.predict(X)
+    found = pd.DataFrame(model.fit(X.iloc[:, ::-1]).predict(X), columns=model.classes_)
+    assert_array_equal(found[X.columns], expected)
     search = GridSearchCV(SCut(), {"threshold": [0, 9]}, cv=2)
     assert RuleThresholder(search, never=[0]).fit(X, y).thresholder_.threshold_ == 0
 
@@ -195,8 +196,8 @@ def test_the_score_is_by_the_thresholders_metric(lawful):
     )
 
 
-def test_a_members_confidence_is_said_to_be_void(lawful):
+def test_a_wrapper_that_would_void_a_confidence_level_refuses(lawful):
     cut = SCut(metric=RecallAtPrecision(0.6, confidence=0.9))
-    for model in RuleThresholder(cut), st.EnsembleThresholder(cut, cv=2):
-        with pytest.warns(UserWarning, match="does not hold"):
+    for model in RuleThresholder(cut, always=[0]), st.EnsembleThresholder(cut, cv=2):
+        with pytest.raises(ValueError, match="confidence level"):
             model.fit(*lawful)

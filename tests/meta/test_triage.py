@@ -55,7 +55,7 @@ def test_an_unmet_target_leaves_the_label_to_people():
     model = st.TriageThresholder(
         st.CSCut(), min_precision=0.8, average="macro", confidence=0.99
     )
-    with pytest.warns(UnmetTargetWarning, match="min_precision or min_recall.*'c'"):
+    with pytest.warns(UnmetTargetWarning, match="precision target.*'c'"):
         accepted, to_review = model.fit(X, y).triage(X)
     assert not accepted[:, 2].any()
     assert to_review[:, 2].mean() > 0.85
