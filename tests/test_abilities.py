@@ -90,7 +90,7 @@ REFUSALS = {
     "ONNX": (
         ["PCut", "BatchCut"],
         "batch",
-        "A row's labels depend on the other rows of its batch.",
+        "They decide by the whole batch. Under a metric of rows, BatchCut exports.",
     ),
 }
 ABILITIES = {}

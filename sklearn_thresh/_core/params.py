@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .names import label_finder, name_some
+from .names import column_order, label_finder, name_some
 from .typing import Array, Seed
 
 
@@ -80,8 +80,10 @@ def check_by_label(name: str, value: Any, labels: Array, per: str = "label") -> 
     """Do as `check_vector`, or read a dict or a Series by name, with NaN for gaps."""
     keys = list(value.keys()) if hasattr(value, "keys") else []
     is_named = labels.dtype == object and not set(keys).isdisjoint(labels)
-    # Like a frame, a Series that shares no name with the labels goes by position.
     if not (is_named or isinstance(value, Mapping)):
+        if keys and labels.dtype == object and all(isinstance(k, str) for k in keys):
+            # As for a frame, other names are refused unless they are only numbered.
+            column_order(np.array(keys, dtype=object), labels, input_name=name)
         return check_vector(name, value, len(labels), per)
     vector, given = np.full(len(labels), np.nan), [each for _, each in value.items()]
     positions = list(map(label_finder(labels, name), keys))

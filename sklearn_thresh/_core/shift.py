@@ -95,8 +95,8 @@ class ScoreSummary(NamedTuple):
         """Say how new scores differ grossly from these, if they do.
 
         The model reads each of a row's `depth` highest scores in the light of the
-        others. With a depth of 0, `is_misled` tells whether it selects many that lie
-        beyond a given rank.
+        others. With a depth of 0, `is_misled` tells whether its labels change much,
+        given the most scores that a training row had.
         """
         if self.n_rows < _BATCH_ROWS:
             return None
@@ -126,9 +126,14 @@ class ScoreSummary(NamedTuple):
         elif lowest >= 0 and self.highest < -2 * self.lowest:
             # Margins on both sides of 0 have lost one side, so less excess will do.
             ceiling = 3 * reach
-        if lowest < floor or highest > ceiling or lowest < 0 <= self.lowest:
+        # A whole range's width beyond either end, where most of the scores cannot lie.
+        below, above = 2 * self.lowest - self.highest, 2 * self.highest - self.lowest
+        is_far = self.n_rows >= _TRAINING_ROWS and (lowest < below or highest > above)
+        if is_far or lowest < floor or highest > ceiling or lowest < 0 <= self.lowest:
             values, _, lows, tops = _describe_rows(scores)
             is_shifted = float(np.mean((lows < floor) | (tops > ceiling))) >= 0.5
+            n_far = np.sum((values < below) | (values > above)) * is_far
+            is_shifted |= bool(n_far > max(len(values) / 2, _BATCH_ROWS))
             if self.lowest >= 0:
                 # Margins after votes or percentages may be small, but most are below 0.
                 is_shifted |= bool(np.sum(values < 0) > max(len(values) / 2, 4))
@@ -173,11 +178,9 @@ class ScoreSummary(NamedTuple):
             is_piled = np.mean(counts == typical) >= 0.8
             has_fewer |= is_piled and np.quantile(counts, 0.95) <= 0.7 * usual
         has_more = counts.mean() > max(1.5 * self.most, self.most + 1)
-        if depth == 0:
-            has_fewer, has_more = False, has_more and is_misled(self.most)
-        elif min(typical, self.fewest) >= depth:
-            return None
         if not (has_fewer or has_more):
+            return None
+        if min(typical, self.fewest) >= depth if depth else not is_misled(self.most):
             return None
         return (
             f"a row has about {counts.mean():.0f} of them, and in fit had {usual:.0f}"

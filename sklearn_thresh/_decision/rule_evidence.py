@@ -1,6 +1,6 @@
 """What rules say of probabilities: if it is surely night, then it is hardly day."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp

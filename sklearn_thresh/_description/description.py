@@ -125,7 +125,15 @@ class Description(NamedTuple):
 
         def is_misled(scores: Scores, most: int) -> bool:
             counts = np.diff(self.select(assigned(scores)).indptr)
-            return bool((counts - most).clip(min=0).sum() > 0.1 * counts.sum())
+            n_scored = np.diff(scores.entries.indptr)
+            if n_scored.mean() > most:
+                return bool((counts - most).clip(min=0).sum() > 0.1 * counts.sum())
+            # Thresholds that take every score of most rows would have taken more.
+            cap = min(high or np.inf for _, high in self.limits)
+            is_cut_short = (counts == n_scored) & (counts > 0) & (counts < cap)
+            return self.thresholds is not None and is_cut_short.sum() > max(
+                len(counts) / 2, 10
+            )
 
         def assigned(scores: Scores) -> Scores:
             return with_segments(scores, X, segments, self.segments)

@@ -12,9 +12,9 @@ class ContextCut(BaseContextCut):
 
     This is a :class:`~sklearn_thresh.calibration.ContextCalibrator` and a
     :class:`BayesCut` in one estimator. It reads each score beside the rest of its row,
-    the label's statistics, the labels that usually come with it, and the labels of
-    similar training rows. `X` may hold several scorers' scores, side by side or as a
-    list of matrices. See :ref:`context`.
+    the label's statistics, the labels that usually come with it, and the pattern of
+    the whole row. By default it keeps no training row. `X` may hold several scorers'
+    scores, side by side or as a list of matrices. See :ref:`context`.
 
     A metric averaged over rows gets the label count that is best in expectation for
     each row. Any other gets a threshold on each label's probability. Under a

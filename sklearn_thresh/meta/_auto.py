@@ -72,7 +72,7 @@ class AutoThresholder(BaseThresholder):
     clearly in cross-validation, or predicts the same. Among other candidates, the
     simplest wins that is within half a standard error of the best. See :ref:`choosing`.
 
-    Without `groups`, copies and runs of related rows are found and kept in one fold.
+    Without `groups`, copies and other related rows are found and kept in one fold.
     `X` may hold several scorers' scores, side by side or as a list of matrices.
 
     Parameters

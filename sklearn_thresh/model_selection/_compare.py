@@ -57,7 +57,7 @@ def compare_thresholders(
         Weight of each row.
     groups : array-like of shape (n_samples,), default=None
         Rows of one group stay in one fold, and count as one observation. By default,
-        with an integer `cv`, copies and runs of related rows are found and grouped.
+        with an integer `cv`, copies and other related rows are found and grouped.
     n_jobs : int, default=None
         Number of folds run at once.
     random_state : int, RandomState or None, default=None

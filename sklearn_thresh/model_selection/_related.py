@@ -237,7 +237,8 @@ def _near_copies(
     drops = -np.diff(is_alike.mean(axis=0))
     is_abrupt = drops.max() > 0.25 + 1 / np.sqrt(len(is_alike))
     n_suspect = drops.argmax() + 1 if is_abrupt else 0
-    if n_suspect == 0 and is_copy[:, 0].mean() < 0.04:
+    # In d dimensions, one row in 2^d has such a gap by chance.
+    if n_suspect == 0 and is_copy[:, 0].mean() < 0.04 + 0.5 ** points.shape[1]:
         return np.arange(n_rows), *found
     # In this order, copies lie close together.
     order = np.lexsort((points.sum(axis=1), label_sets))

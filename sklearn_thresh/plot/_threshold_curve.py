@@ -160,7 +160,7 @@ class ThresholdCurveDisplay:
         )
         display.score = objective._score(data, model.select(data.scores))
         display.model_name = type(model.model).__name__
-        thresholds = getattr(model.rule, "thresholds", None)
+        thresholds: Any = getattr(model.rule, "thresholds", None)
         display.threshold = thresholds if is_cut and np.ndim(thresholds) == 0 else None
         return display.plot(ax, name=name)
 

@@ -87,6 +87,8 @@ def test_numbered_columns_go_by_position_and_other_names_are_refused():
     numbered = S.set_axis(["LABEL_0", "LABEL_1", "LABEL_2"], axis=1)
     assert st.CSCut().fit(numbered, Y).score(P, Y) == 1
     with pytest.raises(ValueError, match="no name in common"):
+        st.CSCut(pd.Series(0.5, list("xyz"))).fit(S, Y)
+    with pytest.raises(ValueError, match="no name in common"):
         st.CSCut().fit(S.set_axis(list("xyz"), axis=1), Y)
     with pytest.raises(ValueError, match="not the expected labels"):
         st.CSCut().fit(S.set_axis(["p_sun", "p_sport", "p_rain"], axis=1), Y)

@@ -33,11 +33,11 @@ FORMS = {
 @pytest.mark.parametrize("fitted", FORMS)
 def test_just_another_form_is_refused(fitted, served, n_rows):
     (logits, y), (new, _) = draw(300), draw(n_rows, 1)
-    model = SCut(metric="f1_micro").fit(FORMS[fitted](logits), y)
+    model = SCut(metric="f2_micro").fit(FORMS[fitted](logits), y)
     is_same_scale = {fitted, served} <= {"probabilities", "top 3", "top 10"}
     if served == fitted:
         assert model.predict(FORMS[served](new)).shape == new.shape
-    elif is_same_scale and n_rows == 1:
+    elif n_rows == 1 and (is_same_scale or "top" in served):
         return  # Whether that misleads this cut depends on the row.
     elif is_same_scale and "top 3" not in (fitted, served):
         # The cut lies above every score that is missing.
@@ -62,7 +62,7 @@ def test_one_setting_turns_the_refusal_off(monkeypatch):
 @pytest.mark.parametrize("fitted", [20, 10])
 def test_a_top_k_that_keeps_ties_is_noticed(fitted):
     (logits, y), (new, _) = draw(300), draw(300, 1)
-    model = SCut().fit(top(expit(logits), fitted), y)
+    model = SCut(0.2).fit(top(expit(logits), fitted), y)
     served = top(expit(new.round(1)), 3)
     assert np.diff(served.indptr).max() > 3
     with pytest.raises(ValueError, match="about 3 of them"):

@@ -99,7 +99,7 @@ def missed_shares(y, predicted):
 @pytest.mark.parametrize("size", [1, 4])
 def test_an_expected_recall_is_conformal_risk_control(size):
     """Angelopoulos et al. (2022), by enumeration; a group counts as one row."""
-    scores, y = X.to_numpy()[:120], Y.to_numpy()[:120]
+    scores, y = (each[Y.any(axis=1)].to_numpy()[:120] for each in (X, Y))
     n = 120 // size
     cuts = np.sort(scores.ravel())
     risks = missed_shares(y, scores >= cuts[:, None, None]).mean(axis=1)
@@ -115,7 +115,9 @@ def test_a_rate_over_rows_holds_with_its_probability(kind):
     cut, rates = st.SCut(metric=kind(0.85, average="samples", confidence=0.9)), []
     for seed in range(2, 22):
         found = cut.fit(*draw(300, seed)).predict(NEW[:2000])
-        rates.append(measure(TRUTH[:2000], found, average="samples", zero_division=1))
+        # A row without any true, or any predicted, label has no such rate.
+        rows = (TRUTH[:2000] if measure is recall_score else found).any(axis=1)
+        rates.append(measure(TRUTH[:2000][rows], found[rows], average="samples"))
     assert np.sum(np.array(rates) < 0.85) <= 5
     assert np.mean(rates) < 0.93
     with pytest.raises(ValueError, match="sample_weight"):

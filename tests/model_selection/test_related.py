@@ -25,7 +25,7 @@ def groups_of(X, y):
     return with_inferred_groups(check_training_set(X, y)).groups
 
 
-@pytest.mark.parametrize("n_labels", [4, 6, 20])
+@pytest.mark.parametrize("n_labels", [3, 6, 20])
 def test_independent_rows_seldom_get_groups(n_labels):
     rng = np.random.default_rng(0)
     found = [groups_of(*draw(300, rng, n_labels)) for _ in range(20)]
