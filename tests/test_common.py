@@ -42,8 +42,8 @@ EXPECTED_FAILURES = {
         ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
         "They expect one prediction a row. Our contract tests cover sparse input.",
     ),
-    "PCut": {BATCH[1]: BY_BATCH},
-    "BatchCut": {BATCH[1]: BY_BATCH},
+    "PCut": {BATCH[1]: BY_BATCH}
+    | dict.fromkeys(WEIGHTS, "Repeated rows make a larger batch."),
     "BaseContextCut": dict.fromkeys(WEIGHTS, SPLITS_ROWS),
     "BaseCalibrator": dict.fromkeys(WEIGHTS, SPLITS_ROWS)
     | dict.fromkeys(TRANSFORMS, OUT_OF_FOLD),

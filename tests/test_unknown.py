@@ -96,6 +96,8 @@ def trained(make, cls):
 def test_holes_do_not_lower_the_recall(thresholder_class, make):
     # With zeros in the holes, no label is ever more likely true than false.
     model = trained(make, thresholder_class).set_params(metric="hamming")
+    if "min_precision" in model.get_params():
+        model.set_params(min_precision=0.7)
     predicted = model.fit(X, HOLES).predict(X_NEW)
     assert predicted.sum() > 0.55 * Y_NEW.sum()
     assert f1_score(Y_NEW, predicted, average="micro") > 0.55

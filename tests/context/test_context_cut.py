@@ -60,7 +60,6 @@ def test_weights_shift_the_probabilities():
     assert model.predict_proba(X[:1]).item() == pytest.approx(0.75, abs=0.05)
 
 
-@pytest.mark.usefixtures("brief_training")
 def test_unscored_labels_are_proposed_on_request():
     X, y = make_label_scores(700, n_labels=100, n_patterns=10, noise=0, random_state=0)
     y = sp.csr_array(y).toarray()

@@ -33,7 +33,7 @@ FORMS = {
 @pytest.mark.parametrize("fitted", FORMS)
 def test_just_another_form_is_refused(fitted, served, n_rows):
     (logits, y), (new, _) = draw(300), draw(n_rows, 1)
-    model = SCut(metric="f2_micro").fit(FORMS[fitted](logits), y)
+    model = SCut(metric="f1_micro").fit(FORMS[fitted](logits), y)
     is_same_scale = {fitted, served} <= {"probabilities", "top 3", "top 10"}
     if served == fitted:
         assert model.predict(FORMS[served](new)).shape == new.shape

@@ -156,7 +156,10 @@ def test_too_few_rows_certify_nothing():
     # 0.8 ** 10 is still above the risk, and 0.8 ** 11 is not.
     with pytest.raises(ValueError, match=r"can certify about 0.79.* 5 more rows"):
         cut.fit(np.ones((10, 1)), np.ones(10))
-    assert cut.fit(np.ones((11, 1)), np.ones(11)).threshold_ == 1
+    assert cut.fit(np.ones((11, 1)), np.ones(11)).predict([[1.0], [0.99]]).tolist() == [
+        [1],
+        [0],
+    ]
 
 
 @pytest.mark.parametrize(

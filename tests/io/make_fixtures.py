@@ -18,13 +18,18 @@ import scipy.sparse as sp
 import sklearn
 from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 import sklearn_thresh as st
 from sklearn_thresh._core.estimator import ScoreEstimator
 from sklearn_thresh._core.stored import FORMAT_VERSION as VERSION
-from sklearn_thresh.calibration import ScoreCalibrator, _neighbors
-from sklearn_thresh.metrics import RecallAtPrecision
+from sklearn_thresh.calibration import ScoreCalibrator, _context, _neighbors, _whole_row
+from sklearn_thresh.metrics import (
+    PerLabel,
+    PrecisionAtRecall,
+    RecallAtPrecision,
+    RecallAtSpecificity,
+)
 from sklearn_thresh.scorers import NeuralScorer, TwoTowerScorer
 from sklearn_thresh.scorers._neural import HEADS
 from sklearn_thresh.supervision import LabelImputer
@@ -69,6 +74,8 @@ def cases():
             params = {"n_bins": 8} if cls is st.OnlineCut else {}
             if cls.__name__ == "SimilarityScorer":
                 params = {"label_features": np.eye(4, 8)}
+            if cls is st.SegmentThresholder:
+                params = {"handle_unknown": "pooled"}
             yield f"{cls.__name__}-{kind}", make(cls, **params), kind
     context = make(st.ContextCut)
     variants = {
@@ -146,13 +153,39 @@ def nestings(make):
     yield "ThresNetCSS-following", make(st.ThresNetCSS, max_iter=0), "two"
     stages = make_pipeline(make(ScoreCalibrator), st.BayesCut())
     yield "Pipeline-stages", stages, "signed"
+    yield "ContextCut-default", make(st.ContextCut, n_neighbors=0), "signed"
+    yield (
+        "QuantileCut-count",
+        st.QuantileCut(labels_per_row=9, scaling="center"),
+        "signed",
+    )
+    sure = {"confidence": 0.8}
+    targets = {
+        tuple(range(20)): RecallAtPrecision(0.5, **sure),
+        20: RecallAtSpecificity(0.8),
+        (21, 22): PrecisionAtRecall(0.5, average="samples", confidence="expected"),
+    }
+    for cls in st.CSCut, st.ContextCut, st.AutoThresholder:
+        model = make(cls, metric=PerLabel(targets, default="f1_macro"))
+        yield f"{cls.__name__}-per-label", model, "signed"
+    yield "SCut-row-cap", st.SCut(metric=RecallAtPrecision(0.5, **sure)), "signed"
+
+
+def segments_for(model, X):
+    is_split = isinstance(model, st.SegmentThresholder)
+    return {"segments": np.arange(X.shape[0]) % 2} if is_split else {}
 
 
 def answers(model, X):
-    found = {m: getattr(model, m)(X) for m in METHODS if hasattr(model, m)}
+    given = segments_for(model, X)
+    found = {m: getattr(model, m)(X, **given) for m in METHODS if hasattr(model, m)}
     if "triage" in found:
         found["triage"] = found["triage"][1]
     return {m: a.toarray() if sp.issparse(a) else a for m, a in found.items()}
+
+
+def even_blend(steps, *_):
+    return dict.fromkeys(steps, 1 / len(steps))
 
 
 def store(model, kind, stem):
@@ -164,17 +197,23 @@ def store(model, kind, stem):
         X = y[:, :12] if kind == "table" else X
     # An index of several clusters would otherwise take thousands of rows.
     size = 8 if stem.name.endswith("clusters") else _neighbors._CLUSTER_ROWS
-    with patch.object(_neighbors, "_CLUSTER_ROWS", size):
-        model.fit(X[:N_ROWS], y[:N_ROWS])
+    with (
+        patch.object(_neighbors, "_CLUSTER_ROWS", size),
+        # Every step is stored, whatever so few rows confirm, and in small tables.
+        patch.object(_context, "fit_blend", even_blend),
+        patch.object(_whole_row, "_N_FEATURES", 16),
+    ):
+        model.fit(X[:N_ROWS], y[:N_ROWS], **segments_for(model, X[:N_ROWS]))
     new = X[N_ROWS:]
     stem.with_suffix(".pickle").write_bytes(pickle.dumps(model, protocol=4))
-    if isinstance(model, ScoreEstimator):
+    if isinstance(model, ScoreEstimator | Pipeline):
         st.save_thresholder(model, stem.with_suffix(".npz"))
     np.savez(
         stem.with_suffix(".expected.npz"),
         X=new.toarray() if sp.issparse(new) else new,
         is_sparse=sp.issparse(new),
         sklearn=sklearn.__version__,
+        **segments_for(model, new),
         **answers(model, new),
     )
 

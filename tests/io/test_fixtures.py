@@ -45,7 +45,8 @@ def expected_of(stem):
 def assert_answers(model, expected):
     X = sp.csr_array(expected["X"]) if expected.get("is_sparse") else expected["X"]
     for method in {"predict", "predict_proba", "transform", "triage"} & set(expected):
-        answer = getattr(model, method)(X)
+        given = {key: expected[key] for key in {"segments"} & set(expected)}
+        answer = getattr(model, method)(X, **given)
         answer = answer[1] if method == "triage" else answer
         answer = answer.toarray() if sp.issparse(answer) else answer
         assert_allclose(answer, expected[method], atol=1e-5, err_msg=method)

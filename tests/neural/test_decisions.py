@@ -155,6 +155,7 @@ def test_a_blank_row_is_not_flooded_with_labels():
 def test_validation_rows_hold_their_share_of_the_rarest_labels():
     # Half of the rows have a label of their own, which their scores miss.
     y = np.hstack([np.ones((400, 1)), np.eye(400, 200)])
+    y = np.random.default_rng(0).permutation(y)
     X = y * (np.arange(201) == 0)
     net = ThresNetCSS(metric="f1_micro", embedding_dim=2, max_iter=0, random_state=0)
     assert net.fit(X, y).cut_score_ == pytest.approx(0.8, abs=0.05)
