@@ -20,7 +20,6 @@ from sklearn_thresh.scorers import SimilarityScorer
 from sklearn_thresh.scorers._base import BaseScorer
 from sklearn_thresh.supervision import LabelImputer
 
-BY_BATCH = "A row's labels depend on the other rows, by design."
 SPLITS_ROWS = "Rows are split at random, and a repeated row may land on both sides."
 WEIGHTS = [
     "check_sample_weight_equivalence_on_dense_data",
@@ -42,8 +41,7 @@ EXPECTED_FAILURES = {
         ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
         "They expect one prediction a row. Our contract tests cover sparse input.",
     ),
-    "PCut": {BATCH[1]: BY_BATCH}
-    | dict.fromkeys(WEIGHTS, "Repeated rows make a larger batch."),
+    "PCut": dict.fromkeys(WEIGHTS, "Repeated rows make a larger batch."),
     "BaseContextCut": dict.fromkeys(WEIGHTS, SPLITS_ROWS),
     "BaseCalibrator": dict.fromkeys(WEIGHTS, SPLITS_ROWS)
     | dict.fromkeys(TRANSFORMS, OUT_OF_FOLD),

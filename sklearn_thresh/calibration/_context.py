@@ -25,7 +25,8 @@ from ._network import Network
 from ._training import BLOCKS, CHUNK_ROWS, Chunk, Model, Trainer
 from ._upgrade import blocks_from_version_2
 
-_PLAIN_BLOCKS = "first stage", "label statistics"
+# These choose the candidates, and give the log-odds of the first three steps.
+_PLAIN_BLOCKS = "first stage", "neighbors", "label statistics"
 
 
 class ContextCalibrator(BaseCalibrator):
@@ -159,10 +160,8 @@ class ContextCalibrator(BaseCalibrator):
             else:
                 # What was not confirmed is neither kept nor computed.
                 del self.blend_["context log-odds"]
-                blocks, learner = (
-                    {name: trainer.blocks[name] for name in _PLAIN_BLOCKS},
-                    None,
-                )
+                blocks = {k: v for k, v in trainer.blocks.items() if k in _PLAIN_BLOCKS}
+                learner = None
             rest = trainer.predict_rest() if all_rows else ()
             found = [(rows, self._blended(each)) for rows, each in chain(chunks, rest)]
         self.blocks_ = {name: block._asdict() for name, block in blocks.items()}

@@ -321,15 +321,16 @@ class AutoThresholder(BaseThresholder):
 
 def suited_candidates(models: dict[str, Any], objective: Objective) -> dict[str, Any]:
     """Keep those of the default candidates that suit this objective."""
+    if any(target.confidence == "expected" for _, target in objective._targets()):
+        # An expectation leaves no risk to share.
+        return dict([*models.items()][-1:])
     if isinstance(objective, PerLabel):
         return {name: model for name, model in models.items() if model._takes_parts}
     if not needs_certificate(objective):
         return models
     *cuts, context = (each for each in models.items() if each[1]._honours_confidence)
-    # The cuts certify the same, and an expectation leaves no risk to share.
-    return dict(
-        [context] if objective.confidence == "expected" else [*cuts[:1], context]
-    )
+    # The cuts all certify the same.
+    return dict([*cuts[:1], context])
 
 
 def _misses_of(member: Any) -> list[Miss]:
