@@ -29,6 +29,7 @@ from .._core.typing import Array
 from ..metrics import Counts, FBeta, Jaccard, Objective, SubsetAccuracy
 from .thresholds import pooled_slopes
 
+# On a log scale the trapezoidal rule converges so fast that this coarse step will do.
 _NODE_SPACING = 0.7
 
 
@@ -67,6 +68,7 @@ def best_batch_selection(
         own = expected_gains(prefixes, unlisted, n_rows, objective)
         own *= objective._label_shares(positives, n_rows)[labels]
 
+    # Start from the best cut for an F1 of 0.5. A few rounds reach the fixed point.
     sizes = row_sums(ranked >= 0.25, indptr)
     for _ in range(20):
         tp = row_sums(ranked * (lengths <= sizes[labels]), indptr)
@@ -209,6 +211,7 @@ def _running_sums(values: Array) -> Array:
 
 def quadrature(largest: float) -> tuple[Array, Array]:
     """Return u and w for which sum(w * exp(-u * D)) is 1 / D, from 1 to `largest`."""
+    # Beyond these ends, the integrand adds next to nothing for any such D.
     nodes = np.exp(np.arange(2.5, -np.log(largest) - 6, -_NODE_SPACING))
     weights = _NODE_SPACING * nodes
     # The last node stands for all smaller ones too, where the integrand is flat.

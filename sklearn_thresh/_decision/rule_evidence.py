@@ -53,6 +53,7 @@ class RuleEvidence(NamedTuple):
             value = np.sum(weight * (np.logaddexp(0, z) - hits * z))
             return value + _PRIOR * flat @ flat / 2, slopes + _PRIOR * flat
 
+        # A weight for each kind of message, and an offset for each label.
         start = np.zeros(4 + cells.shape[1])
         found = minimize(loss, start, jac=True, method="L-BFGS-B").x
         return cls(found[:4], found[4:])

@@ -28,6 +28,7 @@ from .._core.sparse import (
 )
 from .._core.typing import Array
 
+# Rows share a call of the solver up to this size, beyond which it slows down.
 _BATCH_CELLS = 4000
 
 

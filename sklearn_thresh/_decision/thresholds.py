@@ -35,6 +35,7 @@ def bayes_thresholds(
     """
     thresholds, change = np.zeros((2, n_labels))
     pace = np.ones(n_labels)
+    # The thresholds move the counts, and those the thresholds; a few rounds settle it.
     for _ in range(20):
         target = break_even(counts_at(thresholds), objective, finite_sample)
         before, change = change, target - thresholds

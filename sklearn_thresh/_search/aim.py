@@ -77,6 +77,7 @@ def fit_aimed(model: Any, data: TrainingSet, target: Any) -> tuple[Any, list[Mis
     for _ in range(_MAX_AIMS):
         if rate >= level - SLACK or higher(aim, rate) == aim:
             break
+        # Count the shortfall as at least 0.01, or a tie would hold the cut in place.
         other, better, n_trials = measured(aim := higher(aim, min(rate, level - 0.01)))
         if better > rate and n_trials:
             fitted, rate = other, better

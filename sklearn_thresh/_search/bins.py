@@ -10,6 +10,7 @@ from .._core.ordering import descending_order
 from .._core.sparse import entry_blocks, segment_reduce, spread
 from .._core.typing import Array
 
+# A line in log-odds is fitted as well from these bins as from single scores.
 N_BINS = 32
 # The quantiles come from a sample of rows that holds about this many true entries.
 SAMPLED_HITS = 4000

@@ -50,6 +50,7 @@ class Calibration(NamedTuple):
             log_odds, weight * probability * expit(-log_odds)
         )
         expected = histogram.cells @ probability
+        # The floor keeps a label that is hardly ever scored from being an outlier.
         frequency, _, _ = _standardise(
             np.log(expected + expected.mean() / 20), expected
         )
@@ -72,6 +73,7 @@ class Calibration(NamedTuple):
         result = self.strengths.take(cells.indices)
         result *= spread(self.lines[1], cells.indptr)
         result += spread(self.lines[0], cells.indptr)
+        # Further out, a probability is 0 or 1 for every purpose.
         return np.clip(result, -30, 30, out=result)
 
     def probabilities(self, histogram: Histogram) -> Array:
@@ -111,6 +113,7 @@ class Calibration(NamedTuple):
             np.maximum(lines[1], MIN_SLOPE, out=lines[1])
             moved = np.abs(lines - model.lines).mean()
             model = model._replace(lines=lines)
+            # A smaller change of log-odds moves hardly any threshold.
             if moved < 0.02:
                 break
         lines = self.lines.copy()
@@ -185,8 +188,10 @@ def _smooth_log_odds(positions: Array, weight: Array, true: Array) -> Array:
     gaps = np.diff(positions).clip(min=1e-3)[:, None]
     slopes = np.diff(np.eye(len(positions)), axis=0) / gaps
     bends = np.diff(slopes, axis=0) / np.sqrt(gaps[1:] + gaps[:-1])
+    # A slight cost of bending carries the curve straight through bins with few rows.
     penalty = 0.005 * bends.T @ bends
     log_odds = np.full(len(weight), logit(true.sum() / weight.sum()))
+    # Newton's method, in steps of at most 2 in log-odds.
     for _ in range(30):
         probability = expit(log_odds)
         curvature = np.diag(weight * probability * (1 - probability) + 1e-12) + penalty

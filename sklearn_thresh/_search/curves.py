@@ -13,6 +13,7 @@ from .._core.typing import Array
 from .pool import Pool
 from .ranking import rank_entries
 
+# With more slots than cuts, most entries find their cut by one look-up.
 SLOTS_PER_CUT = 4
 
 
@@ -137,6 +138,7 @@ class _PointFinder:
     def _slots(self, labels: Array, prefixes: Array) -> Array:
         slots = self.n_slots.take(labels)
         slots *= self.quantiles.take(prefixes)
+        # The quantiles are fractions of 2^16.
         slots >>= 16
         slots += self.first_slots.take(labels)
         return slots

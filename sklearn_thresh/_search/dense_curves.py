@@ -8,6 +8,7 @@ from .._core.training import TrainingSet
 from .._core.typing import Array
 from .curves import Curves, true_cuts
 
+# So many columns are transposed together, which uses each cache line whole.
 LABELS_AT_A_TIME = 32
 # NumPy sorts a run of this size inside the vector registers, which on some processors
 # is ten times as fast for each value as sorting a longer one.

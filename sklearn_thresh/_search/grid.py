@@ -21,6 +21,7 @@ _SURROGATES = [
     for average in ("micro", "macro")
     for beta in (1, 0.7, 1.4, 0.5, 2, 0.25, 4, 12)
 ]
+# Every try calls the user's metric, so the cuts for a label and the moves are few.
 _N_CUTS, _MAX_MOVES = 16, 300
 
 

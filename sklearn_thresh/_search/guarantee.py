@@ -188,12 +188,14 @@ def _advice(
 ) -> str:
     """Say what the rows can certify, and how many more the target would take."""
     trials, low, high = parts[place], 0.0, target
+    # Bisection, to the two digits that are shown.
     for _ in range(8):
         middle = (low + high) / 2
         low, high = (low, middle) if trials.cut(middle) is None else (middle, high)
     n_units, unit = data.n_samples, "rows"
     if data.groups is not None and len(np.unique(data.groups)) < n_units:
         alone = _trials(replace(data, groups=None), objective)[place]
+        # The groups are to blame if the rows alone would pass, or if they are very few.
         if alone.cut(target) is not None or len(np.unique(data.groups)) < 10:
             n_units, unit = len(np.unique(data.groups)), "groups"
     whose = "" if objective._is_pooled else f" for {data.labels.tolist()[place]!r}"
@@ -201,6 +203,7 @@ def _advice(
     text = f"The {n_units:,} {unit} that test it can certify about {level:g}{whose}."
     if unit == "groups":
         text += " The rows of one group count as one trial, however many they are."
+    # Pretend to have up to some thousand copies of the rows.
     factors = (
         k for k in 2 ** np.arange(0.5, 12, 0.5) if trials.cut(target, k) is not None
     )

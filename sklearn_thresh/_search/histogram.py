@@ -26,6 +26,7 @@ class Histogram(NamedTuple):
     ) -> "Histogram":
         """Count entries, in memory that is bounded by their number."""
         n_cells = shape[0] * shape[1]
+        # Counting into a full table is faster, unless nearly all of it stays empty.
         if n_cells > 8 * len(groups):
             cells = groups.astype(np.intp) * shape[1] + bins
             filled, cells = np.unique(cells, return_inverse=True)

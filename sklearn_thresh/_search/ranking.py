@@ -47,6 +47,7 @@ def _rank_packed(groups: Array, n_groups: int, values: Array, hits: Array) -> Ra
     """Sort once, with 31 bits of group, 32 of value and 1 of truth in each key."""
     one = np.uint64(1)
     blocks = list(entry_blocks(len(values)))
+    # One key holds the group, 32 bits of value and the hit, so one sort orders all.
     keys = np.empty(len(values), dtype=np.uint64)
     for block in blocks:
         part = keys[block]

@@ -59,6 +59,8 @@ def ascend_by_row(pool: Pool, objective: Objective, start: float) -> Array:
             trial = sizes.copy()
             trial[movers] = best[movers]
             found = search.measure(trial)
+            # Labels that move together interact. Accept a fair part of what they
+            # promised.
             if found[1] - value > gains[movers].sum() / 4:
                 break
             movers = movers[: len(movers) // 2]

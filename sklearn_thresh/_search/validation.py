@@ -13,6 +13,7 @@ from .calibration import Calibration
 from .histogram import Histogram
 from .pool import Pool
 
+# Each fold costs a fit, and all that is chosen on them is one number.
 N_FOLDS = 3
 # The best shrinkage is a broad optimum, which this many labels are enough to find.
 MAX_LABELS = 400
@@ -36,6 +37,7 @@ def choose_shrinkage(pool: Pool, model: Calibration) -> float:
     for shrinkage in candidates:
         loss = 0.0
         for index, (train, test) in enumerate(folds):
+            # Each fit starts from the last candidate's, so a few steps will do.
             models[index] = models[index].fitted(train, shrinkage, max_steps=6)
             loss += models[index].log_loss(test)
         if loss >= lowest_loss * (1 - 1e-4):

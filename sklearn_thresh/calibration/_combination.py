@@ -15,6 +15,7 @@ from .._core.training import TrainingSet
 from .._core.typing import Array
 from .._search import Pool, common_curve
 
+# A weight for each scorer is learned as well from a sample of this size.
 _ENOUGH_SCORES = 2_000_000
 
 

@@ -84,6 +84,7 @@ class Cooccurrence(NamedTuple):
             y, y.data * spread(weight.astype(np.float32), y.indptr)
         ).T.tocsr()
         usual = _usual_pairs(holders, y)
+        # The added rows keep a rare label's few partners from seeming certain.
         conditional = usual.data / spread(positives + 1.5, usual.indptr)
         scaled = usual.data * inverse_frequency[usual.indices]
         statistics = [

@@ -19,6 +19,7 @@ from ..metrics import ratio
 from ._candidates import Candidates
 from ._network import Examples, Network, fit_linear
 
+# A few dozen weights are learned as well from so many candidates and true labels.
 _ENOUGH_CANDIDATES, _ENOUGH_TRUE = 200_000, 10_000
 # A further scorer is read if its use is so many standard errors above none.
 _CAUTION = 2.5
@@ -53,6 +54,7 @@ class FirstStage(NamedTuple):
 
         A useless scorer would add its candidates, and its noise to every profile.
         """
+        # A start of -3 gives the median score a probability of 5%.
         self = cls(
             k, signed, {place: {} for place in range(len(signed))}, -3.0, network={}
         )
@@ -81,7 +83,6 @@ class FirstStage(NamedTuple):
 
     def fit(self, data: TrainingSet, rng: np.random.Generator) -> Self:
         """Learn the scales, and the logistic regression that reads them."""
-        # A few dozen weights are learned as well from some of the rows.
         n_rows = _ENOUGH_CANDIDATES // min(self.top_k, data.n_labels) + 1
         n_rows = max(n_rows, _ENOUGH_TRUE * data.n_samples // max(data.y.nnz, 1))
         if data.n_samples > n_rows:
@@ -168,6 +169,7 @@ class ScoreScale(NamedTuple):
         values, hits, signed = data.scores.entries.data, data.hits, data.scores.signed
         if len(values) == 0:
             values, hits = np.ones(1), np.ones(1, dtype=bool)
+        # The levels reach further up than down, as the highest scores matter most.
         values, wanted = values.astype(np.float64), np.linspace(-7, 9, 100)
         quantiles = np.quantile(values, expit(wanted), method="nearest")
         knots, tied = np.unique(quantiles, return_inverse=True)

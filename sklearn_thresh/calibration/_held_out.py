@@ -26,6 +26,7 @@ def held_out_probabilities(data: TrainingSet, random_state: Seed) -> sp.csr_arra
         for each in (unlisted, data.known_only(found))
     )
     n_cells = data.label_totals - n_listed
+    # Half a true row is added: to all labels at 1%, and to each at the usual rate.
     usual = (n_true.sum() + 0.5) / (n_cells.sum() + 50)
     rates = (n_true + 0.5) / (n_cells + 0.5 / usual)
     cells = union([found, unlisted])

@@ -113,6 +113,7 @@ class LabelStatistics(NamedTuple):
         totals = sums.totals.toarray()
         positives, scored, found, expected, sizes, squares, when_true = totals[:7]
 
+        # Each label borrows `prior` rows of the average label.
         def smoothed(sums: Array, counts: Array, prior: float) -> Array:
             return (sums + prior * sums.sum() / (counts.sum() or 1)) / (counts + prior)
 
@@ -139,6 +140,7 @@ class LabelStatistics(NamedTuple):
             usual = gaps / (weight + 2)
             curvature = gap_squares - 2 * usual * gaps + usual**2 * weight
             statistics[f"usual gap {place}"] = usual
+            # The constant is the precision of a prior that the slope is 0.
             statistics[f"gap slope {place}"] = (products - usual * errors) / (
                 curvature + 15
             )

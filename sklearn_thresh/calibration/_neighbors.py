@@ -38,6 +38,7 @@ def as_parts(matrix: sp.csr_array) -> tuple[Array, Array, Array]:
     return as_ints(matrix.indptr), as_ints(matrix.indices), data
 
 
+# A query is compared with the rows of its nearest clusters, a few thousand at most.
 _CLUSTER_ROWS, _N_PROBES = 512, 6
 _EACH_LIST = np.eye(2).reshape(2, 1, 2, 1)
 _NONE, _TINY = as_ints([]), np.float32(1e-30)
@@ -175,6 +176,7 @@ class Neighbors(NamedTuple):
         order = np.concatenate(clusters)
         bounds = np.cumsum([0, *map(len, clusters)])
         ones = np.ones(len(order), dtype=np.float32)
+        # A centre keeps only its strongest labels, which bounds its size.
         sums = top_k(make_csr(ones, order, bounds, len(order)) @ profiles, 1000)
         # Laid out as the index is, with every other column empty.
         unit = unit_rows(sums.data, sums.indptr)

@@ -15,9 +15,11 @@ from .._core.truth import Labelled
 from .._core.typing import Array
 from ._candidates import Candidates
 
+# Smaller batches spend their time in Python, and larger ones learn less in a pass.
 _BATCH_SIZE = 512
 # In standard deviations: no input counts for more.
 _LIMIT = 8.0
+# With fewer candidates than these, thinning out would save no time.
 _FEW_ENTRIES = 10_000
 # Precisions of the normal priors on the weights, so they matter less as data grows.
 _HIDDEN_PENALTY, _LINEAR_PENALTY = 25.0, 10.0
@@ -240,6 +242,7 @@ def fit_network(
             inputs.take(rows, axis=0), offsets[rows], truth[rows], weight[rows]
         )
         gradient += penalties * flat
+        # Adam's running means, with decays of 0.9 and 0.99.
         mean += 0.1 * (gradient - mean)
         square += 0.01 * (gradient * gradient - square)
         # The rate falls to nothing over the second half. Then Adam's correction of

@@ -20,6 +20,7 @@ from ._candidates import (
     to_probabilities,
 )
 
+# The cost of the regression grows with the square of this.
 _N_FEATURES = 1024
 # Half of the features see rows as alike from afar, and half only from near by.
 _FREQUENCIES = 0.7, 1.5
@@ -130,6 +131,7 @@ class WholeRow(NamedTuple):
         """Draw the features, and learn where the rows lie."""
         places, rng = frequent_places(sample.inverse_frequency), sample.rng
         scales = sample.inverse_frequency[places >= 0]
+        # Clipped, the rounded draws fit into one byte.
         draws = rng.standard_normal((len(scales), _N_FEATURES), np.float32).clip(-4, 4)
         projection = np.rint(
             draws * np.resize(_FREQUENCIES, _N_FEATURES) * _PROJECTION_GRID

@@ -83,13 +83,23 @@ def test_a_pooled_precision_holds_on_new_rows_with_a_threshold_for_each_label():
     assert 0.77 < np.mean(rates) < 0.9
 
 
-def test_a_certified_specificity_is_the_binomial_bound():
-    scores, y = X[["a"]], Y[["a"]]
+def test_the_restarts_of_a_precision_search_share_the_risk():
+    # Three starts leave each a risk of 0.033, which lies between 0.8^15 and 0.8^16.
+    cut = st.SCut(metric=RecallAtPrecision(0.8, confidence=0.9))
+    scores = np.linspace(1, 0.1, 300)[:, None]
+    assert cut.fit(scores, np.arange(300) < 16).predict(scores).sum() == 16
+    with pytest.raises(ValueError, match="cannot be certified"):
+        cut.fit(scores, np.arange(300) < 15)
+
+
+def test_a_certified_specificity_is_the_binomial_bound_on_the_known_cells():
+    scores, y = X[["a", "b"]], Y[["a", "b"]].astype(float)
+    y.loc[:400, "a"] = np.nan
     metric = RecallAtSpecificity(0.9, average="macro", confidence=0.95)
     found = st.CSCut(metric=metric).fit(scores, y).predict(scores)
-    n_false = int((y == 0).sum().item())
+    n_false = int((y.a == 0).sum())
     allowed = np.flatnonzero(binom.cdf(np.arange(n_false), n_false, 0.1) <= 0.05).max()
-    assert found[y == 0].sum() == allowed
+    assert found[y.a == 0, 0].sum() == allowed
 
 
 def missed_shares(y, predicted):

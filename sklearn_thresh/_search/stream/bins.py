@@ -71,6 +71,7 @@ def _gap_priority(below: Array, above: Array) -> Array:
     Keeping the best gaps thus lays an even grid over wherever the scores are.
     """
     a, b = (_stretch(each).view(np.uint64) for each in (below, above))
+    # A double has 11 bits of exponent above 52 of fraction.
     exponent = np.maximum(a >> 52 & 0x7FF, b >> 52 & 0x7FF)
     differing_bits = np.frexp((a ^ b).astype(np.float64))[1]
     priority = exponent.astype(np.float32) + np.minimum(differing_bits, 53)
