@@ -162,12 +162,14 @@ def run(root, protocol, memory, n_jobs):
                 count_recovered(rows["ThresNetCSS (single)"], y_test, test_scores),
             ]
         header = (f"{scorer}: {name}" for scorer in SCORERS for name in F1_NAMES)
-        key = protocol.block(f"paper {folder.name}")
-        with table(key, folder.name, *header, width=28) as add:
+        with table(None, folder.name, *header, width=28) as add:
             for name in found[0]:
                 add(name, *(value for each in found for value in each[name]))
     header = (f"{name}: {rows}" for name in FIGURE_5 for rows in ("folds", "test"))
-    with table(protocol.block("folds"), "Mean F1", *header, "Recovered") as add:
+    with table(None, "Mean F1", *header, "Recovered") as add:
         for name, cells in details.items():
             add(name, *cells)
+    with table(protocol.block("paper"), "Mean F1", *results, width=28) as add:
+        for name in next(iter(results.values()), ()):
+            add(name, *(each[name][2] for each in results.values()))
     return results

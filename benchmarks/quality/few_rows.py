@@ -5,6 +5,7 @@ usage: python -m benchmarks.quality.few_rows FOLDER...
 Only sets of dense scores are given extra scorers.
 """
 
+import warnings
 from collections import defaultdict
 from itertools import product
 
@@ -67,4 +68,6 @@ def main():
 
 
 if __name__ == "__main__":
+    # A small sample may well lack a label that has high scores.
+    warnings.filterwarnings("ignore", "The labels")
     main()

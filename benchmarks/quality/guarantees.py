@@ -39,6 +39,8 @@ MODELS = {
     "Default": (partial(AutoThresholder, random_state=0), 15),
 }
 AVERAGES = {"micro": "pooled", "macro": "of each label", "samples": "over rows"}
+# A row that is drawn twice is two independent draws, and must not be taken for a copy.
+APART = np.arange(N_ROWS)
 
 # A run returns each promise's true rate minus its target, or NaN if it was not made.
 
@@ -46,7 +48,7 @@ AVERAGES = {"micro": "pooled", "macro": "of each label", "samples": "over rows"}
 def one_target(name, level, average, make, pool, rng):
     (scores, y), rows = pool, rng.choice(len(pool[1]), N_ROWS)
     model = make(metric=OBJECTIVES[name](level, average=average))
-    if is_refused(model, scores[rows], y[rows]):
+    if is_refused(model, scores[rows], y[rows], groups=APART):
         return [np.nan]
     found = np.atleast_1d(rate(name, y, model.predict(scores), average) - level)
     found[model.unmet_labels_] = np.nan
@@ -59,7 +61,7 @@ def mixed_targets(make, pool, rng):
     first, *others = np.argsort(-y.sum(axis=0))[:4].tolist()
     targets = ("recall", 0.9, [first]), ("precision", 0.8, others)
     metric = PerLabel({tuple(at): OBJECTIVES[n](level) for n, level, at in targets})
-    if is_refused(model := make(metric=metric), scores[rows], y[rows]):
+    if is_refused(model := make(metric=metric), scores[rows], y[rows], groups=APART):
         return [np.nan] * 2
     predicted = model.predict(scores)
     return [
@@ -78,10 +80,10 @@ def two_sites(knows_sites, make, pool, rng):
     model = make(metric=OBJECTIVES["recall"](0.9))
     if knows_sites:
         model = SegmentThresholder(model, random_state=0)
-        model.fit(scores[rows], y[rows], segments=sites[rows])
+        model.fit(scores[rows], y[rows], groups=APART, segments=sites[rows])
         predicted = model.predict(scores, segments=sites)
     else:
-        predicted = model.fit(scores[rows], y[rows]).predict(scores)
+        predicted = model.fit(scores[rows], y[rows], groups=APART).predict(scores)
     unmet = getattr(model, "unmet_segments_", [])
     return [
         np.nan if site in unmet else rate("recall", y[at], predicted[at]) - 0.9
@@ -90,17 +92,17 @@ def two_sites(knows_sites, make, pool, rng):
 
 
 def whole_groups(knows_groups, make, pool, rng):
-    """Ask for a recall of 0.8, where rows come by whole groups, and are shuffled."""
+    """Ask for a recall of 0.6, where rows come by whole groups, and are shuffled."""
     scores, y, groups = pool
     names = np.unique(groups)
     drawn = [np.flatnonzero(groups == name) for name in rng.choice(names, len(names))]
     numbers = np.repeat(np.arange(len(drawn)), [*map(len, drawn)])
     order = rng.permutation(len(numbers))
     rows, given = np.concatenate(drawn)[order], numbers[order] if knows_groups else None
-    model = make(metric=OBJECTIVES["recall"](0.8))
+    model = make(metric=OBJECTIVES["recall"](0.6))
     if is_refused(model, scores[rows], y[rows], groups=given):
         return [np.nan]
-    return [rate("recall", y, model.predict(scores)) - 0.8]
+    return [rate("recall", y, model.predict(scores)) - 0.6]
 
 
 def promises(pools, grouped):
@@ -147,4 +149,6 @@ def main():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UnmetTargetWarning)
+    # A rare label may be missing from the artists that are drawn.
+    warnings.filterwarnings("ignore", "The labels")
     main()

@@ -24,11 +24,7 @@ MODEL = OneVsRestClassifier(LogisticRegression(C=0.001))
 def draw(n_rows, rng):
     """Return features, which also serve as scores, their probabilities, and labels."""
     probabilities = expit(3 * (features := rng.normal(size=(n_rows, 3))))
-    y = rng.random(features.shape) < probabilities
-    # The first label implies the second, so that there is a true rule to obey.
-    y[:, 1] |= y[:, 0]
-    probabilities[:, 1] += (1 - probabilities[:, 1]) * probabilities[:, 0]
-    return features, probabilities, y
+    return features, probabilities, rng.random(features.shape) < probabilities
 
 
 def classifier(thresholder, model=MODEL):
@@ -41,11 +37,13 @@ def frozen():
 
 
 ROUTES = {
-    "rules": lambda m: st.RuleThresholder(st.SCut(metric=m), hierarchy={0: [1]}),
     "BatchCut": lambda m: st.BatchCut(metric=m, random_state=0),
     "triage": lambda m: st.TriageThresholder(confidence=m.confidence, random_state=0),
     "classifier": lambda m: classifier(st.SCut(metric=m)),
     "frozen classifier": lambda m: classifier(st.SCut(metric=m), frozen()),
+    "two models": lambda m: classifier(
+        st.ContextCut(metric=m, random_state=0), [MODEL, frozen()]
+    ),
 }
 
 
