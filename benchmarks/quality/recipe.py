@@ -1,4 +1,4 @@
-"""The most accurate models here. The quick start shows this file."""
+"""The most accurate models here, from features to label sets."""
 
 from sklearn.feature_extraction import text
 from sklearn.multiclass import OneVsRestClassifier

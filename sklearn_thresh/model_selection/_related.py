@@ -140,9 +140,9 @@ def _share_errors(data: TrainingSet, rows: Array, label_sets: Array) -> bool:
     errors -= (np.bincount(kinds, errors) / np.bincount(kinds).clip(min=1))[kinds]
     owners = spread(sets, entries.indptr)
     cells = _numbered(owners.astype(np.int64) * data.n_labels + entries.indices)
-    others = (np.bincount(cells, errors)[cells] - errors) / (
-        np.bincount(sets)[owners] - 1
-    )
+    # The end of the sample may leave the last set with one row.
+    n_others = (np.bincount(sets) - 1).clip(min=1)
+    others = (np.bincount(cells, errors)[cells] - errors) / n_others[owners]
     by_set = np.bincount(owners, errors * others)
     # The correlation must be sizeable, and come from more than a few sets.
     floor = max(_SHARED_ERRORS * (errors @ errors), 3 * np.sqrt(by_set @ by_set))

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from sklearn_thresh import AutoThresholder, ContextCut, SCut
 from sklearn_thresh._core.inputs import check_training_set
-from sklearn_thresh.model_selection import with_inferred_groups
+from sklearn_thresh.model_selection import _related, with_inferred_groups
 
 
 def draw(n_rows, rng, n_labels=20):
@@ -51,6 +51,15 @@ def test_a_shuffled_sample_of_sources_is_grouped(seed):
     rng = np.random.default_rng(seed)
     (X, y), rows = by_source(60, rng), rng.permutation(900)[:300]
     X = X + rng.normal(0, 2, X.shape)  # Too far apart to pass for copies.
+    assert adjusted_rand_score(rows // 15, groups_of(X[rows], y[rows])) > 0.7
+
+
+@pytest.mark.parametrize("n_sampled", range(200, 212))
+def test_sources_are_found_wherever_the_sample_ends(n_sampled, monkeypatch):
+    monkeypatch.setattr(_related, "_SAMPLED_ROWS", n_sampled)
+    rng = np.random.default_rng(0)
+    (X, y), rows = by_source(60, rng), rng.permutation(900)[:300]
+    X = X + rng.normal(0, 2, X.shape)
     assert adjusted_rand_score(rows // 15, groups_of(X[rows], y[rows])) > 0.7
 
 
