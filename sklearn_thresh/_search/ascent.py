@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .._core.ordering import descending_order
 from .._core.sparse import segment_ids
 from .._core.typing import Array
 from ..metrics import Counts, Objective
@@ -71,6 +72,27 @@ class CurveSearch:
         """Return the point that maximises each label's own value."""
         return self.curves.argmax(self.own_values)
 
+    def best_common(self, settled: Counts) -> Array:
+        """Return the best points that lie above one score, whatever their label.
+
+        They are no worse than the best single threshold, which selects the same true
+        labels and some false ones besides.
+        """
+        curves, objective = self.curves, self.objective
+        starts = curves.indptr[:-1]
+        steps = np.delete(np.arange(len(curves.tp)), starts)
+        steps = steps[descending_order(curves.lowest_in[steps])]
+        labels = self.labels[steps]
+
+        def summed(values: Array, shares: Array | float = 1.0) -> Array:
+            return np.append(0, np.cumsum(np.diff(values)[steps - 1] * shares))
+
+        pooled = settled.pooled().plus(summed(curves.tp), summed(curves.predicted))
+        shares = objective._label_shares(settled.positives, settled.total)
+        values = objective._pooled_share * objective._value(pooled)
+        values += summed(self.own_values, shares[labels])
+        return starts + np.bincount(labels[: values.argmax()], minlength=len(starts))
+
     def moved(self, counts: Counts, choice: Array) -> Counts:
         """Return the counts after moving each label to its point, unless `KEEP`."""
         stays = choice == KEEP
@@ -79,8 +101,8 @@ class CurveSearch:
             predicted=np.where(stays, counts.predicted, self.points.predicted[choice]),
         )
 
-    def ascend(self, counts: Counts, choice: Array, movable: Array) -> Array:
-        """Improve `choice` until no single label's move helps."""
+    def ascend(self, counts: Counts, starts: list[Array], movable: Array) -> Array:
+        """Improve the best of some choices until no single label's move helps."""
 
         def best_moves(choice: Array) -> tuple[Array, Array]:
             gains = self._gains(self.moved(counts, choice))
@@ -90,7 +112,7 @@ class CurveSearch:
         def value(choice: Array) -> float:
             return self.objective._from_label_counts(self.moved(counts, choice))
 
-        return coordinate_ascent(choice, best_moves, value)
+        return coordinate_ascent(max(starts, key=value), best_moves, value)
 
     def _gains(self, counts: Counts) -> Array:
         """Return the objective's change if one label alone moved, for each point."""

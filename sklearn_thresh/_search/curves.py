@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.sparse import entry_blocks, segment_cumsum, segment_ids, spread
+from .._core.threads import map_threads
 from .._core.typing import Array
 from .pool import Pool
 from .ranking import rank_entries
@@ -53,8 +54,8 @@ def label_curves(pool: Pool) -> Curves:
         None if weights is None else weights[true],
     )
     points = _PointFinder(lowest_in, indptr).last_without(labels, values)
-    left_out, highest_out = np.zeros(len(tp)), np.full_like(lowest_in, -np.inf)
-    np.add.at(left_out, points, 1.0 if weights is None else weights)
+    left_out = np.bincount(points, weights, len(tp)).astype(np.float64)
+    highest_out = np.full_like(lowest_in, -np.inf)
     np.maximum.at(highest_out, points, values)
     # What a point is the last to leave out, the next one selects.
     added = np.roll(left_out, 1)
@@ -107,15 +108,19 @@ class _PointFinder:
 
     def last_without(self, labels: Array, values: Array) -> Array:
         """Return for each entry the last point of its label that leaves it out."""
-        points = np.empty(len(values), dtype=self.last_before_slot.dtype)
+        points = np.empty(len(values), dtype=np.intp)
         too_early = np.empty(len(values), dtype=bool)
-        for block in entry_blocks(len(values)):
+
+        def look_up(block: slice) -> None:
             part = values[block]
             slots = self._slots(labels[block].astype(np.intp), _prefixes(part))
             found = self.last_before_slot.take(slots).astype(np.intp)
             found += part < self.next_cuts.take(found)
             np.less(part, self.next_cuts.take(found), out=too_early[block])
             points[block] = found
+
+        blocks = list(entry_blocks(len(values)))
+        map_threads(look_up, blocks, is_worthwhile=len(blocks) > 8)
         rest = np.flatnonzero(too_early)
         for block in entry_blocks(len(rest)):
             at = rest[block]

@@ -127,8 +127,12 @@ class LabelSearch:
     ) -> Array:
         data, objective = self.data, self.objective
         has_target = isinstance(objective, Constrained)
-        if objective._pooled_share == 1 and not has_target and movable.all():
-            return search.ascend(counts_by_label(data, self.forced), alone, movable)
+        if not has_target and movable.all():
+            # No label keeps the global cut, which costs more than all the rest.
+            counts, starts = counts_by_label(data, self.forced), [alone]
+            if objective._pooled_share < 1:
+                starts.append(search.best_common(counts))
+            return search.ascend(counts, starts, movable)
 
         selected = data.scores.entries.data >= data.scores.rounded(self.overall)
         if self.forced is not None and self.free is not None:
@@ -141,8 +145,4 @@ class LabelSearch:
                 np.where(movable, self.curves.best_at_cost(cost), KEEP)
                 for cost in np.linspace(0, 1, 51)
             ]
-        start = max(
-            starts,
-            key=lambda each: objective._from_label_counts(search.moved(counts, each)),
-        )
-        return search.ascend(counts, start, movable)
+        return search.ascend(counts, starts, movable)
