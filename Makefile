@@ -5,7 +5,7 @@ SCORES ?= $(wildcard ../shared/scores/citeulike-knn)
 FEATURES ?= $(wildcard ../shared/data/citeulike)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install test test-compat lint format demo reproduce bench doc clean
+.PHONY: install test test-all test-compat lint format demo reproduce bench doc clean
 
 install: $(INSTALLED)
 
@@ -17,6 +17,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 test: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal --quick
+
+test-all: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 test-compat: test-oldest test-newest

@@ -139,6 +139,21 @@ def adapted(cls):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.usefixtures("brief_training")
+@pytest.mark.slow(
+    "BatchCut",
+    "CSNet",
+    "ChainEnsembleClassifier",
+    "ContextCalibrator",
+    "DependencyNetworkClassifier",
+    "HybridThresholder",
+    "OnlineCut",
+    "PartialLabelClassifier",
+    "PercentileSelfTrainingClassifier",
+    "ProbabilisticRegressorChain",
+    "ThresNet",
+    "TriageThresholder",
+    "WeakLabelClassifier",
+)
 def test_common_checks(estimator_class, make, monkeypatch):
     # The checks' X is no score of their y, and may well run against it.
     monkeypatch.setattr("sklearn_thresh._core.admission._is_reversed", lambda _: False)

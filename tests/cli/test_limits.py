@@ -31,6 +31,7 @@ sys.exit(any(main(command.split()) != 1 for command in sys.argv[1:]))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+@pytest.mark.slow
 def test_refusals_under_a_memory_cap(write):
     save_thresholder(SCut().fit(np.eye(2), np.eye(2)), "model.npz")
     write("labels.txt", f"1 {10**12}\n0:1\n")

@@ -114,6 +114,7 @@ def test_by_default_the_page_names_no_row_and_no_folder(run, frames, write):
     assert "ward7" not in text
 
 
+@pytest.mark.slow
 def test_a_network_adds_its_training_and_its_reliability(run, frames):
     page, _ = report(run, "scores.csv labels.csv -s ThresNet:max_iter=2")
     assert "Validation" in page.images["Training of ThresNet:max_iter=2"]

@@ -154,6 +154,7 @@ def test_a_batch_spends_a_guess_on_each_rare_label():
     assert not by_row.all()
 
 
+@pytest.mark.slow
 def test_it_beats_the_cuts_on_real_scores(shared):
     folder = shared / "scores" / "bibtex-knn"
     X, y = (sp.load_npz(folder / f"{name}_train.npz") for name in "SY")

@@ -93,6 +93,7 @@ def test_a_stream_remembers_all_its_chunks():
 
 
 @pytest.mark.parametrize("n_training", [60, 1000])
+@pytest.mark.slow
 def test_real_rows_pass_alone_and_in_batches(shared, n_training):
     folders = sorted(shared.glob("*scores/*"))
     for folder in folders:

@@ -189,6 +189,7 @@ def wide():
 
 
 @pytest.mark.parametrize("cut", FITTED, ids=repr)
+@pytest.mark.slow("CSCut()")
 def test_sparse_stays_sparse(cut, wide):
     X, y = wide
     tracemalloc.start()

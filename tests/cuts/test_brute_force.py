@@ -192,6 +192,7 @@ def test_global_cut_is_exact(name):
 
 
 @every_metric
+@pytest.mark.slow("holes")
 def test_rank_count_is_exact(name):
     for seed in range(12):
         problem, (low, high) = Problem(seed, name), LIMITS[seed // 3]
@@ -232,6 +233,7 @@ def test_per_label_ascent_ends_at_a_coordinate_optimum(name):
 
 
 @every_metric
+@pytest.mark.slow("holes")
 def test_per_label_cuts_under_limits_never_lose_to_the_global_cut(name):
     for seed in range(6):
         problem, (low, high) = Problem(seed, name), LIMITS[1 + seed % 3]
@@ -240,6 +242,7 @@ def test_per_label_cuts_under_limits_never_lose_to_the_global_cut(name):
 
 
 @every_metric
+@pytest.mark.slow("holes")
 def test_rank_thresholds(name):
     for seed in range(8):
         problem, cut = Problem(seed, name), DSCut(3)
@@ -253,6 +256,7 @@ def test_rank_thresholds(name):
 
 
 @every_metric
+@pytest.mark.slow("holes")
 def test_rank_thresholds_under_limits_never_lose_to_the_global_cut(name):
     for seed in range(4):
         problem, (low, high) = Problem(seed, name), LIMITS[1 + seed % 3]
@@ -271,6 +275,7 @@ def proportional(problem, multipliers):
 
 
 @every_metric
+@pytest.mark.slow("holes")
 def test_multiplier_is_exact(name):
     for seed in range(10):
         problem = Problem(seed, name)

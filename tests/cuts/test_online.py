@@ -119,6 +119,7 @@ def test_metrics_over_rows_come_near_the_batch_result(metric):
 
 
 @pytest.mark.parametrize("name", ["bibtex-svm", "cooking-knn", "yeast-forest"])
+@pytest.mark.slow
 def test_near_cscut_on_real_scores(shared, name):
     X, y, *test = load_split(shared / "scores" / name, "S")
     online = streamed(OnlineCut(), X, y, 2500)

@@ -102,6 +102,7 @@ def test_the_level_holds_under_uneven_weights(kind):
 @pytest.mark.parametrize(
     ("kind", "line"), [(RecallAtPrecision, (0.7, 0)), (PrecisionAtRecall, RISING)]
 )
+@pytest.mark.slow
 def test_the_level_holds_when_the_failures_were_subsampled(kind, line):
     rng, misses = np.random.default_rng(0), []
     for _ in range(150):

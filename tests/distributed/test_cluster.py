@@ -124,6 +124,7 @@ def test_a_worker_is_lost_while_fitting(data, crash_once):
     assert_array_equal(model.thresholds_, clone(model).fit(X, y).thresholds_)
 
 
+@pytest.mark.slow
 def test_a_worker_is_lost_while_predicting(data, crash_once, tmp_path):
     X, y, _ = data
     scores = [dask.delayed(part) for part in np.array_split(X, 8)]
@@ -134,6 +135,7 @@ def test_a_worker_is_lost_while_predicting(data, crash_once, tmp_path):
     assert_array_equal(predicted, model.predict(X))
 
 
+@pytest.mark.slow
 def test_a_worker_is_lost_among_the_folds(data, crash_once):
     class Fragile(CSCut):
         def _fit(self, data, objective):

@@ -39,6 +39,7 @@ def model(request, make):
     return make(request.param, metric="f1_micro").fit(*draw(2500))
 
 
+@pytest.mark.slow("ContextCut", "ThresNetCSS", "EnsembleThresholder")
 def test_the_estimate_follows_easy_and_hard_rows(model):
     found = []
     for spread in 1.8, 4:
@@ -48,6 +49,7 @@ def test_the_estimate_follows_easy_and_hard_rows(model):
     assert found[0].high < found[1].low
 
 
+@pytest.mark.slow
 def test_the_interval_covers_and_narrows():
     cut, widths = st.CSCut().fit(*draw(3000)), {}
     for n_rows in 30, 500:

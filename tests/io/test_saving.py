@@ -257,6 +257,7 @@ def test_declared_sizes_are_refused_before_allocating(saved):
         load_thresholder(saved)
 
 
+@pytest.mark.slow
 def test_pipelines_round_trip_through_joblib_and_skops(
     estimator_class, make, data, path
 ):

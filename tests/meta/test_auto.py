@@ -45,6 +45,7 @@ def test_context_wins_early_where_labels_come_in_patterns():
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
+@pytest.mark.slow("2")
 def test_the_table_is_that_of_compare_thresholders(n_jobs):
     X, y = draw(100)
     models, cv = {"rank": RCut(), "one": SCut()}, KFold(4)

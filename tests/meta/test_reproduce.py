@@ -40,6 +40,7 @@ def test_shared_rows_equal_the_estimators(data):
     assert set(hybrid.assignments_) == {0, 1}
 
 
+@pytest.mark.slow
 def test_a_second_run_fits_nothing(data, tmp_path, monkeypatch):
     scores, y, test = map(sp.csr_array, data)
 

@@ -65,6 +65,7 @@ def test_an_objective_that_is_not_monotone_is_still_maximised():
 
 
 @pytest.mark.usefixtures("brief_training")
+@pytest.mark.slow("AutoThresholder", "ThresNetCSS")
 def test_a_function_does_as_well_as_the_named_metric(thresholder_class, make):
     (X, y), test = draw(200), draw(2000, 1)
     model = make(thresholder_class, metric=micro_f1_score)

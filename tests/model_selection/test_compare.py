@@ -41,6 +41,7 @@ def test_the_interval_of_a_mean_is_students():
     assert_allclose([table["gain_low"][1], table["gain_high"][1]], interval)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_true_score():
     X, y = draw(100_000)
     true, covered = f1_score(y, X >= 0, average="macro"), 0
