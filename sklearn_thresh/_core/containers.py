@@ -1,6 +1,7 @@
 """Tensors, frames and class probabilities, as the matrices that they stand for."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,11 @@ from .typing import Array, MatrixLike
 
 _NUMPY_FLOATS = "torch.float16", "torch.float32", "torch.float64"
 _CLASSES = {"0": 0, "1": 1, "0.0": 0, "1.0": 1, "False": 0, "True": 1}
+
+
+def is_mapping(X: Any) -> bool:
+    """Tell a dict of parts from SciPy's DOK matrix, which is a dict of cells."""
+    return isinstance(X, Mapping) and not sp.issparse(X)
 
 
 def as_matrix(X: MatrixLike) -> MatrixLike:

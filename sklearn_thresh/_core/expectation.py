@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .containers import with_label_columns
+from .containers import is_mapping, with_label_columns
 from .names import check_row_ids, column_names, column_order, name_some
 from .reference import Reference
 from .scorers import is_scorer_list, join_scorer_list, named_scorers, split_scorers
@@ -111,7 +111,7 @@ class Input(NamedTuple):
         scores = self.align(X)
         parts = self.by_scorer(scores)
         summaries = [ScoreSummary(**state) for state in self.summaries]
-        is_named = isinstance(X, dict) and self.scorer_names is not None
+        is_named = is_mapping(X) and self.scorer_names is not None
         if not is_named and (pair := swapped_scorers(summaries, parts)):
             _refuse(
                 f"The scorers are in another order than in fit: the scores at place "
@@ -134,7 +134,7 @@ class Input(NamedTuple):
         return names[self.order.argsort()]
 
     def _by_name(self, X: MatrixLike) -> MatrixLike:
-        if not isinstance(X, dict) or self.scorer_names is None:
+        if not is_mapping(X) or self.scorer_names is None:
             return X
         given = {str(name): scores for name, scores in X.items()}
         if set(given) != set(self.scorer_names):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
-from .containers import with_label_columns
+from .containers import is_mapping, with_label_columns
 from .names import check_row_ids, column_names, column_order, without_names
 from .origin import Origin, origin_of
 from .scorers import is_scorer_list, join_scorer_list, named_scorers, split_scorers
@@ -77,7 +77,7 @@ def check_training_set(
         names if names is not None and len(names) == n_labels else None,
         sp.issparse(without_names(y if y is given else X)),
         unknown=truth.unknown,
-        scorer_names=tuple(map(str, X)) if isinstance(X, dict) else None,
+        scorer_names=tuple(map(str, X)) if is_mapping(X) else None,
         origin=origin,
     )
 

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from .containers import are_complementary
+from .containers import are_complementary, is_mapping
 from .names import NamedMatrix, column_names, column_order
 from .scores import Scores, check_scores
 from .sparse import dense_entries, keep_entries, with_data
@@ -12,7 +12,7 @@ from .typing import Array, MatrixLike
 
 def is_scorer_list(X: MatrixLike) -> bool:
     """Tell a list or dict of matrices from a list of rows."""
-    if not (type(X) in (list, tuple) or isinstance(X, dict)) or len(X) == 0:
+    if not (type(X) in (list, tuple) or is_mapping(X)) or len(X) == 0:
         return False
     first = next(iter(X.values() if isinstance(X, dict) else X))
     return isinstance(first, NamedMatrix) or np.ndim(first) == 2

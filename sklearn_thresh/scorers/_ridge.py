@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.linalg import eigh, solve
+from scipy.linalg import solve
 
 from .._core.examples import row_blocks
 from .._core.typing import Array
@@ -33,7 +33,7 @@ class Ridge:
         self.centre = gram[0, 1:] / self.total
         scatter = gram[1:, 1:]
         scatter -= np.outer(gram[0, 1:], self.centre)
-        variances, self.axes = eigh(scatter, overwrite_a=True, driver="evd")
+        variances, self.axes = np.linalg.eigh(scatter)
         self.variances = variances.clip(min=0)
         moments[1:] = self.axes.T @ (moments[1:] - np.outer(self.centre, moments[0]))
         self.moments = moments

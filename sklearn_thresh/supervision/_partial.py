@@ -63,8 +63,8 @@ class PartialLabelClassifier(RelabellingClassifier):
     >>> scores = rng.normal(4 * truth)
     >>> y = (-scores).argsort().argsort() < rng.integers(1, 4, size=(600, 1))
     >>> model = PartialLabelClassifier(precision=0.5, random_state=0).fit(scores, y)
-    >>> y.sum(axis=1).mean().round(), model.predict(scores).sum(axis=1).mean().round()
-    (np.float64(2.0), np.float64(1.0))
+    >>> [round(float(each.sum(axis=1).mean())) for each in (y, model.predict(scores))]
+    [2, 1]
     """
 
     def __init__(

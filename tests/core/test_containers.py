@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
 from sklearn_thresh import CSCut
 from sklearn_thresh._core.inputs import check_training_set
+from sklearn_thresh.datasets import align_scores
 
 
 def rows(n_labels):
@@ -60,3 +62,16 @@ def test_logits_and_two_readings_are_refused():
     p, y = rows(2)
     with pytest.raises(ValueError, match="could be two scorers"):
         check_training_set(class_frames(p), y.to_numpy())
+
+
+@pytest.mark.parametrize("form", [sp.dok_array, sp.dok_matrix])
+def test_a_dok_matrix_is_no_dict_of_scorers(form):
+    rng = np.random.default_rng(0)
+    y = 1 * (rng.random((60, 3)) < 0.4)
+    X = (y + rng.random(y.shape)) * (rng.random(y.shape) < 0.8)
+    model, plain = (CSCut().fit(each(X), each(y)) for each in (form, sp.csr_array))
+    assert check_training_set(form(X), y).scorer_names is None
+    assert_array_equal(model.thresholds_, plain.thresholds_)
+    assert_array_equal(model.predict(form(X)).toarray(), plain.predict(X).toarray())
+    aligned = align_scores(form(X), form(y))
+    assert_array_equal(sp.csr_array(aligned.target).toarray(), y)

@@ -114,7 +114,7 @@ def test_a_scorer_brings_its_arguments_its_sign_and_the_weights():
         (lambda y_true: 0, "must take"),
         (partial(f1_score, average=None, zero_division=0), "one number"),
         (lambda y_true, y_pred: np.nan, "one number"),
-        (make_scorer(f1_score, response_method="predict_proba"), "label sets"),
+        (make_scorer(f1_score, response_method="predict_proba"), "response_method"),
         (Objective(), "must implement"),
         (FBeta, "metric must be"),
     ],

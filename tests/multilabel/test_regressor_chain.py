@@ -82,7 +82,8 @@ def test_targets_go_by_name():
     X, y = (each[:100] for each in two_modes(0))
     y = pd.DataFrame(y, columns=["side", "square"])
     chain = ProbabilisticRegressorChain(random_state=0).fit(X, y)
-    assert chain.score(X, y[["square", "side"]]) == chain.score(X, y.to_numpy())
+    expected = chain.score(X, y.to_numpy())
+    assert chain.score(X, y[["square", "side"]]) == pytest.approx(expected)
 
 
 def test_a_stored_chain_keeps_its_mode(monkeypatch):

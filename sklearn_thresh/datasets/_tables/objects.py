@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from ..._core.containers import are_complementary, as_matrix
+from ..._core.containers import are_complementary, as_matrix, is_mapping
 from ..._core.names import name_some
 from ..._core.sparse import canonical_csr
 from .arrays import as_label_matrix, check_shape, checked_table
@@ -23,7 +23,7 @@ def read_object(source: Source) -> Iterator[Table]:
     if isinstance(content, pd.DataFrame):
         frames = [with_index(source, content)] if len(content) else []
         yield from read_frames(source, frames)
-    elif isinstance(content, Mapping | list | tuple):
+    elif is_mapping(content) or isinstance(content, list | tuple):
         yield from read_frames(source, collection(source, content))
     else:
         matrix = as_matrix(content)
@@ -39,7 +39,7 @@ def _as_pandas(source: Source, content: Any) -> Any:
     name = "scores" if source.holds_scores else "labels"
     if isinstance(content, pd.Series):
         return content.to_frame(name)
-    if isinstance(content, Mapping | list | tuple):
+    if is_mapping(content) or isinstance(content, list | tuple):
         return _of_parts(source, content)
     if isinstance(content, np.ndarray) and content.ndim == 1:
         is_flat = content.dtype.kind not in "OUV"
