@@ -298,7 +298,7 @@ def check_drift_report(name):
 @pytest.mark.usefixtures("brief_training")
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("what", ABILITIES)
-@pytest.mark.slow("segments round rules")
+@pytest.mark.slow("segments round rules", "ThresNet")
 def test_cell(what, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     refusers, words, _ = REFUSALS.get(what, ((), "", ""))

@@ -140,17 +140,21 @@ def adapted(cls):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.usefixtures("brief_training")
 @pytest.mark.slow(
+    "AutoThresholder",
     "BatchCut",
     "CSNet",
     "ChainEnsembleClassifier",
     "ContextCalibrator",
     "DependencyNetworkClassifier",
     "HybridThresholder",
+    "LabelImputer",
+    "MultiLabelThresholdClassifier",
     "OnlineCut",
     "PartialLabelClassifier",
     "PercentileSelfTrainingClassifier",
     "ProbabilisticRegressorChain",
     "ThresNet",
+    "ThresNetCSS",
     "TriageThresholder",
     "WeakLabelClassifier",
 )

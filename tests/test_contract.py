@@ -26,7 +26,12 @@ def data():
 
 
 @pytest.mark.parametrize("check", thresholder_checks(), ids=lambda c: c.__name__)
-@pytest.mark.slow("BatchCut", "ThresNet", "TriageThresholder")
+@pytest.mark.slow(
+    "BatchCut",
+    "ThresNet",
+    "TriageThresholder",
+    "check_it_beats_guessing_by_every_metric",
+)
 def test_contract(thresholder_class, make, check, request):
     if not check.__name__.endswith("guessing_on_new_rows"):
         request.getfixturevalue("brief_training")

@@ -184,6 +184,7 @@ def test_labels_that_are_merely_rare_are_not():
 
 
 @pytest.mark.parametrize(("seed", "confidence"), [(0, None), (1, 0.9)])
+@pytest.mark.slow
 def test_a_precision_target_still_gives_tags(seed, confidence):
     scores, y = make_rows(1500, seed)
     metric = RecallAtPrecision(0.8, confidence=confidence)

@@ -129,6 +129,7 @@ def test_when_nothing_beats_the_untuned_cut(run, frames):
     assert "Reliability" not in page.images
 
 
+@pytest.mark.slow
 def test_the_page_stays_small_with_many_labels(run):
     X, y = make_label_scores(60, 4000, sparsity=0.99, noise=0, random_state=0)
     sp.save_npz("s.npz", sp.csr_array(X / 4))

@@ -184,6 +184,7 @@ LIMITS = [(0, None), (1, None), (0, 2), (1, 2)]
 
 
 @every_metric
+@pytest.mark.slow("holes")
 def test_global_cut_is_exact(name):
     for seed in range(20):
         problem, (low, high) = Problem(seed, name), LIMITS[seed // 5]

@@ -68,6 +68,7 @@ def test_bins_hold_what_lies_between_their_bounds(scale):
 
 
 @pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.slow
 def test_order_chunks_and_merges_make_no_difference(scale):
     X, y = draw(300, SCALES[scale])
     whole = OnlineCut(n_bins=9).fit(X, y)

@@ -44,6 +44,7 @@ def test_the_cluster_listens_on_loopback_only(client):
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_arrays(client, data):
     X, y, weight = data
     lazy_X, lazy_y, lazy_weight = (da.from_array(each, chunks=130) for each in data)

@@ -232,6 +232,7 @@ def test_a_parameter_added_since_saving_gets_its_default(saved):
     assert load_thresholder(saved).shrinkage == "auto"
 
 
+@pytest.mark.slow
 def test_damage_anywhere_is_refused_or_harmless(saved):
     original, content = load_thresholder(saved), saved.read_bytes()
     refusals = []

@@ -15,6 +15,7 @@ def draw(n_rows, seed=0):
     return chances, (rng.random(chances.shape) < chances).astype(int)
 
 
+@pytest.mark.slow
 def test_the_simplest_mostly_wins_where_it_is_right():
     models = [SCut(), CSCut(shrinkage=0)]
     auto = AutoThresholder(models, metric="f1_micro", random_state=0)

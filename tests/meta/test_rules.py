@@ -50,6 +50,7 @@ def keeps(sets, rules, fewest=True):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow("1", "2", "3")
 def test_each_row_gets_the_best_allowed_set(seed):
     rng, n_fitted = np.random.default_rng(seed), 0
     for trial in range(40):

@@ -72,6 +72,7 @@ def test_many_labels_train_on_candidates_with_sparse_updates():
     assert sp.issparse(net.predict_proba(X))
 
 
+@pytest.mark.slow
 def test_no_array_of_rows_by_labels_is_made():
     net = ThresNetCSS(
         SCut(), embedding_dim=2, max_iter=1, threshold=0.5, random_state=0
