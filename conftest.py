@@ -2,6 +2,7 @@
 
 import os
 
+# Plots need no screen.
 os.environ.setdefault("MPLBACKEND", "agg")
 
 

@@ -4,10 +4,18 @@ from functools import partial
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn.metrics import f1_score, make_scorer, matthews_corrcoef, zero_one_loss
 
 from sklearn_thresh import BayesCut, CSCut, OnlineCut, SCut
 from sklearn_thresh.metrics import FBeta, Objective, micro_f1_score
+
+# scikit-learn 1.6 refuses such a scorer itself, before our check is reached.
+READS_SCORES = (
+    "should either be a classifier"
+    if sklearn.__version__.startswith("1.6.")
+    else "label sets"
+)
 
 
 def draw(n_rows, seed=0):
@@ -114,7 +122,7 @@ def test_a_scorer_brings_its_arguments_its_sign_and_the_weights():
         (lambda y_true: 0, "must take"),
         (partial(f1_score, average=None, zero_division=0), "one number"),
         (lambda y_true, y_pred: np.nan, "one number"),
-        (make_scorer(f1_score, response_method="predict_proba"), "response_method"),
+        (make_scorer(f1_score, response_method="predict_proba"), READS_SCORES),
         (Objective(), "must implement"),
         (FBeta, "metric must be"),
     ],

@@ -82,8 +82,9 @@ def test_targets_go_by_name():
     X, y = (each[:100] for each in two_modes(0))
     y = pd.DataFrame(y, columns=["side", "square"])
     chain = ProbabilisticRegressorChain(random_state=0).fit(X, y)
-    expected = chain.score(X, y.to_numpy())
-    assert chain.score(X, y[["square", "side"]]) == pytest.approx(expected)
+    # The two layouts in memory may be summed in another order.
+    expected = pytest.approx(chain.score(X, y.to_numpy()), abs=1e-14)
+    assert chain.score(X, y[["square", "side"]]) == expected
 
 
 def test_a_stored_chain_keeps_its_mode(monkeypatch):
